@@ -1,0 +1,1 @@
+//! Internal to BioAgent: benchmark formats, thresholds and verdicts. No stable API.

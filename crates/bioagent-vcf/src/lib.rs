@@ -1,0 +1,1 @@
+//! Internal to BioAgent: reproducibility of replicate VCFs. No stable API.

@@ -1,0 +1,1 @@
+//! Internal to Candor: the claim check. No stable API.

@@ -1,0 +1,1 @@
+//! Internal to Candor: the model APIs' messages as types. No stable API.
