@@ -1,0 +1,249 @@
+//! Replies that came with HTTP 200, which by itself promises nothing.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::failure_within;
+use crate::json::Fields;
+use crate::message::{MAX_NESTING, nesting};
+use crate::{Api, Arguments, Reply, ToolCall};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    /// All input, cached or not.
+    pub input: u64,
+    /// All output, reasoning included.
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+}
+
+/// An unusable reply is still paid for, so its tokens stand apart from it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Decoded {
+    /// `None` if the server did not report them.
+    pub tokens: Option<Tokens>,
+    pub reply: Result<Reply, Unusable>,
+}
+
+/// A well-formed reply that is no answer, and whose tool calls must not run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum Unusable {
+    #[error("the model's reply was cut off at a token limit")]
+    Truncated,
+    #[error("the model declined to answer: {0}")]
+    Refused(String),
+    #[error("the model's reply was empty")]
+    Empty,
+    /// Any reason not known to mean "finished".
+    #[error("the model stopped without one finished reply: {0}")]
+    Stopped(String),
+    #[error("the model's server reported an error: {message}")]
+    Failed { retryable: bool, message: String },
+}
+
+/// A body that is not a reply of this API. It never quotes the body, which may hold anything.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("the model's reply could not be read: {0}")]
+pub struct Malformed(String);
+
+impl Malformed {
+    pub(crate) fn new(cause: impl Into<String>) -> Self {
+        Self(cause.into())
+    }
+}
+
+/// Reads a reply that was not streamed.
+pub fn decode(api: Api, body: &[u8]) -> Result<Decoded, Malformed> {
+    decode_value(api, &parse(body)?)
+}
+
+pub(crate) fn parse(body: &[u8]) -> Result<Value, Malformed> {
+    serde_json::from_slice(body).map_err(|error| Malformed::new(format!("it is not JSON ({error})")))
+}
+
+pub(crate) fn decode_value(api: Api, body: &Value) -> Result<Decoded, Malformed> {
+    if nesting(body) > MAX_NESTING {
+        return Err(Malformed::new(format!("it is nested more than {MAX_NESTING} deep")));
+    }
+    let reply = match (failure_within(body), api) {
+        (Some(failure), _) => Err(failure),
+        (None, Api::Anthropic) => anthropic(body)?,
+        (None, Api::ChatCompletions) => chat(body)?,
+        (None, Api::Responses) => responses(body)?,
+    };
+    Ok(Decoded { tokens: body.field("usage").and_then(|usage| tokens(api, usage)), reply })
+}
+
+fn tokens(api: Api, usage: &Value) -> Option<Tokens> {
+    let (input, output, details) = match api {
+        Api::Anthropic => {
+            // Anthropic alone counts cached input beside `input_tokens`, not within it.
+            let cache_read = usage.count("cache_read_input_tokens").unwrap_or(0);
+            let cache_write = usage.count("cache_creation_input_tokens").unwrap_or(0);
+            let input = usage.count("input_tokens")?.saturating_add(cache_read).saturating_add(cache_write);
+            return Some(Tokens { input, output: usage.count("output_tokens")?, cache_read, cache_write });
+        }
+        Api::ChatCompletions => ("prompt_tokens", "completion_tokens", "prompt_tokens_details"),
+        Api::Responses => ("input_tokens", "output_tokens", "input_tokens_details"),
+    };
+    let cached = |name| usage.field(details).and_then(|details| details.count(name)).unwrap_or(0);
+    Some(Tokens {
+        input: usage.count(input)?,
+        output: usage.count(output)?,
+        cache_read: cached("cached_tokens"),
+        cache_write: cached("cache_write_tokens"),
+    })
+}
+
+type Judged = Result<Reply, Unusable>;
+
+fn stopped(reason: Option<&str>) -> Unusable {
+    Unusable::Stopped(reason.unwrap_or("no reason was given").to_owned())
+}
+
+/// `promised_calls`: the server said that the turn ends in tool calls, so its text is no answer.
+fn finished(text: String, tool_calls: Vec<ToolCall>, native: Value, promised_calls: bool) -> Judged {
+    match (tool_calls.is_empty(), text.trim().is_empty()) {
+        (true, true) => Err(Unusable::Empty),
+        (true, false) if promised_calls => Err(stopped(Some("it announced a tool call and made none"))),
+        _ => Ok(Reply { text, tool_calls, native }),
+    }
+}
+
+fn anthropic(body: &Value) -> Result<Judged, Malformed> {
+    let blocks = body.required_list("content")?;
+    let reason = body.text("stop_reason");
+    match reason {
+        Some("end_turn" | "stop_sequence" | "tool_use") => {}
+        Some("max_tokens" | "model_context_window_exceeded") => return Ok(Err(Unusable::Truncated)),
+        Some("refusal") => return Ok(Err(anthropic_refusal(body))),
+        other => return Ok(Err(stopped(other))),
+    }
+    let (mut text, mut calls) = (String::new(), Vec::new());
+    for block in blocks {
+        match block.required_text("type")? {
+            "text" => text.push_str(block.required_text("text")?),
+            "tool_use" => calls.push(call(block.required_text("id")?, block, "input")?),
+            _ => {}
+        }
+    }
+    Ok(finished(text, calls, blocks.into(), reason == Some("tool_use")))
+}
+
+fn anthropic_refusal(body: &Value) -> Unusable {
+    let detail = |name| body.field("stop_details")?.text(name);
+    Unusable::Refused(match (detail("category"), detail("explanation")) {
+        (Some(category), Some(explanation)) => format!("{explanation} (category {category})"),
+        (Some(category), None) => format!("category {category}"),
+        (None, explanation) => explanation.unwrap_or("no reason was given").to_owned(),
+    })
+}
+
+fn call(id: &str, source: &Value, arguments_field: &str) -> Result<ToolCall, Malformed> {
+    let arguments =
+        source.field(arguments_field).cloned().map_or_else(Arguments::none, Arguments::from_field);
+    Ok(ToolCall { id: id.to_owned(), name: source.required_text("name")?.to_owned(), arguments })
+}
+
+/// A call to one of OpenAI's custom tools, which take free text.
+fn custom_call(id: &str, source: &Value) -> Result<ToolCall, Malformed> {
+    let arguments = Arguments::Json(source.required_text("input")?.into());
+    Ok(ToolCall { id: id.to_owned(), name: source.required_text("name")?.to_owned(), arguments })
+}
+
+fn chat(body: &Value) -> Result<Judged, Malformed> {
+    let choice = match body.required_list("choices")? {
+        [] => return Ok(Err(Unusable::Empty)),
+        [choice] => choice,
+        // Reading only the first would let the others pass unchecked.
+        _ => return Ok(Err(stopped(Some("it gave several choices")))),
+    };
+    let message = choice.field("message").ok_or_else(|| Malformed::new("`message` is missing"))?;
+    if let Some(refusal) = message.text("refusal").filter(|refusal| !refusal.is_empty()) {
+        return Ok(Err(Unusable::Refused(refusal.to_owned())));
+    }
+    let reason = choice.text("finish_reason");
+    match reason {
+        Some("stop" | "tool_calls") => {}
+        Some("length") => return Ok(Err(Unusable::Truncated)),
+        Some(filter @ "content_filter") => return Ok(Err(Unusable::Refused(filter.to_owned()))),
+        other => return Ok(Err(stopped(other))),
+    }
+    let mut text = String::new();
+    match message.text("content") {
+        Some(content) => text.push_str(content),
+        None => {
+            if let Err(refusal) = append_parts(&mut text, message.optional_list("content")?)? {
+                return Ok(Err(refusal));
+            }
+        }
+    }
+    let (mut calls, mut native) = (Vec::new(), message.clone());
+    for (position, entry) in message.optional_list("tool_calls")?.iter().enumerate() {
+        // Some compatible servers give no id. Their turn is rebuilt, with ids that results can name.
+        let id = entry.text("id").filter(|id| !id.is_empty()).map(str::to_owned).unwrap_or_else(|| {
+            native = Value::Null;
+            format!("call_{position}")
+        });
+        calls.push(match (entry.field("function"), entry.field("custom")) {
+            (Some(function), _) => call(&id, function, "arguments")?,
+            (None, Some(custom)) => custom_call(&id, custom)?,
+            (None, None) => return Err(Malformed::new("a tool call has no `function`")),
+        });
+    }
+    Ok(finished(text, calls, native, reason == Some("tool_calls")))
+}
+
+fn append_parts(text: &mut String, parts: &[Value]) -> Result<Result<(), Unusable>, Malformed> {
+    for part in parts {
+        match part.required_text("type")? {
+            "text" | "output_text" => text.push_str(part.required_text("text")?),
+            "refusal" => return Ok(Err(Unusable::Refused(part.required_text("refusal")?.to_owned()))),
+            _ => {}
+        }
+    }
+    Ok(Ok(()))
+}
+
+fn responses(body: &Value) -> Result<Judged, Malformed> {
+    let items = body.required_list("output")?;
+    match body.text("status") {
+        Some("completed") => {}
+        Some("incomplete") => {
+            return Ok(Err(
+                match body.field("incomplete_details").and_then(|details| details.text("reason")) {
+                    Some("max_output_tokens") => Unusable::Truncated,
+                    Some(filter @ "content_filter") => Unusable::Refused(filter.to_owned()),
+                    other => stopped(other.or(Some("incomplete"))),
+                },
+            ));
+        }
+        other => return Ok(Err(stopped(other))),
+    }
+    let (mut text, mut calls) = (String::new(), Vec::new());
+    for item in items {
+        let kind = item.required_text("type")?;
+        if matches!(kind, "message" | "function_call") && item.text("status") == Some("incomplete") {
+            return Ok(Err(Unusable::Truncated));
+        }
+        match (kind, item.text("call_id")) {
+            ("message", _) => {
+                if let Err(refusal) = append_parts(&mut text, item.required_list("content")?)? {
+                    return Ok(Err(refusal));
+                }
+            }
+            ("function_call", _) => calls.push(call(item.required_text("call_id")?, item, "arguments")?),
+            ("custom_tool_call", _) => calls.push(custom_call(item.required_text("call_id")?, item)?),
+            // Built-in tools that the client runs, such as `shell_call`.
+            (_, Some(id)) if kind.ends_with("_call") => calls.push(ToolCall {
+                id: id.to_owned(),
+                name: kind.trim_end_matches("_call").to_owned(),
+                arguments: item.field("action").cloned().map_or_else(Arguments::none, Arguments::Json),
+            }),
+            _ => {}
+        }
+    }
+    Ok(finished(text, calls, items.into(), false))
+}

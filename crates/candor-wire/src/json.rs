@@ -1,0 +1,40 @@
+//! Reading fields of JSON whose other fields we neither know nor drop.
+
+use serde_json::Value;
+
+use crate::Malformed;
+
+pub(crate) trait Fields {
+    /// The field, unless it is absent or null: servers differ in which they send.
+    fn field(&self, name: &str) -> Option<&Value>;
+
+    fn text(&self, name: &str) -> Option<&str> {
+        self.field(name)?.as_str()
+    }
+
+    fn count(&self, name: &str) -> Option<u64> {
+        self.field(name)?.as_u64()
+    }
+
+    fn required_text(&self, name: &str) -> Result<&str, Malformed> {
+        self.text(name).ok_or_else(|| Malformed::new(format!("`{name}` is missing or is not text")))
+    }
+
+    fn required_list(&self, name: &str) -> Result<&[Value], Malformed> {
+        match self.field(name) {
+            Some(Value::Array(items)) => Ok(items),
+            _ => Err(Malformed::new(format!("`{name}` is missing or is not a list"))),
+        }
+    }
+
+    /// A list that may be left out, but may not be something else.
+    fn optional_list(&self, name: &str) -> Result<&[Value], Malformed> {
+        if self.field(name).is_some() { self.required_list(name) } else { Ok(&[]) }
+    }
+}
+
+impl Fields for Value {
+    fn field(&self, name: &str) -> Option<&Value> {
+        self.get(name).filter(|value| !value.is_null())
+    }
+}

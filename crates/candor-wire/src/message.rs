@@ -1,0 +1,93 @@
+//! A conversation as the runtime holds it. Journals store these types, so their serialised form is fixed.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// `serde_json` reads 128 levels. Half is left for the journal event that wraps a reply.
+pub(crate) const MAX_NESTING: usize = 64;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolDefinition {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema for the arguments.
+    pub parameters: Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    pub arguments: Arguments,
+}
+
+/// What the model passed. One broken call does not spoil the rest of its reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Arguments {
+    /// Valid JSON, not yet checked against the tool's schema.
+    Json(Value),
+    /// The text as the model wrote it.
+    Malformed(String),
+}
+
+impl Arguments {
+    /// Reads arguments sent as text. Servers spell "no arguments" as an empty string.
+    pub fn parse(text: &str) -> Self {
+        if text.trim().is_empty() {
+            return Self::none();
+        }
+        match serde_json::from_str(text) {
+            Ok(value) if nesting(&value) <= MAX_NESTING => Self::Json(value),
+            _ => Self::Malformed(text.to_owned()),
+        }
+    }
+
+    /// Reads OpenAI's `arguments` field, which some compatible servers send as an object.
+    pub(crate) fn from_field(field: Value) -> Self {
+        match field {
+            Value::String(text) => Self::parse(&text),
+            Value::Null => Self::none(),
+            other => Self::Json(other),
+        }
+    }
+
+    pub(crate) fn none() -> Self {
+        Self::Json(Value::Object(serde_json::Map::new()))
+    }
+}
+
+pub(crate) fn nesting(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(nesting).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(nesting).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub call_id: String,
+    pub text: String,
+    /// Only Anthropic's API carries this flag, so `text` must say it too.
+    pub is_error: bool,
+}
+
+/// A finished assistant turn.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub tool_calls: Vec<ToolCall>,
+    /// The turn as received. It goes back untouched, because providers verify thinking blocks and
+    /// reasoning items. If null, the turn is built from `text` and `tool_calls`.
+    pub native: Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    User(String),
+    Assistant(Reply),
+    /// One result for each call of the turn before.
+    ToolResults(Vec<ToolResult>),
+}
