@@ -1,1 +1,91 @@
 //! Internal to BioAgent: reproducibility of replicate VCFs. No stable API.
+//!
+//! [`compare`] streams each file once, on all cores, into a compact spool of sorted alleles, then
+//! merges the spools a contig at a time. Files may therefore order their contigs as they like.
+//! This crate knows nothing of agents, thresholds or verdicts.
+
+mod allele;
+mod chunk;
+mod collect;
+mod comparison;
+mod cv;
+mod error;
+mod genotype;
+mod giab;
+mod header;
+mod icc;
+mod input;
+pub mod limits;
+mod merge;
+mod record;
+mod regions;
+mod scan;
+mod sniff;
+mod spool;
+mod tally;
+mod warning;
+
+use std::path::PathBuf;
+
+pub use comparison::{
+    Agreement, BlandAltman, Cell, Comparison, Density, DepthConvention, Measure, Pair, Replicate, Undefined,
+};
+pub use error::{Cause, Error};
+pub use giab::giab_sample;
+pub use regions::Regions;
+pub use sniff::{Kind, sniff};
+pub use warning::Warning;
+
+use header::Header;
+use scan::Scanned;
+
+/// Compares two or more replicates of `sample`, each given as a name and a path.
+///
+/// This blocks, and uses every core. `progress` is told the bytes read so far and the bytes in all.
+/// The result, or the error, does not depend on the timing of threads.
+pub fn compare(
+    sample: &str,
+    replicates: &[(String, PathBuf)],
+    regions: Option<&Regions>,
+    progress: &(dyn Fn(u64, u64) + Sync),
+) -> Result<Comparison, Error> {
+    if !(2..=limits::REPLICATES).contains(&replicates.len()) {
+        return Err(Error::ReplicateCount(replicates.len()));
+    }
+    let sources = replicates
+        .iter()
+        .map(|(name, path)| scan::Source::open(sample, name, path))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut files = scan::all(&sources, regions, progress)?;
+    check_comparable(&files, regions)?;
+    let tally = merge::merge(&mut files).map_err(Error::Spool)?;
+
+    let replicates: Vec<Replicate> = files.iter().map(Scanned::summary).collect();
+    let headers: Vec<&Header> = sources.iter().map(|source| &source.header).collect();
+    let purity: Vec<_> = files.iter().map(|file| file.calls.purity).collect();
+    let [overall, snv, indel] = tally.agreements(&replicates);
+    let warnings = warning::find(sample, &replicates, &headers, &purity, &tally, &overall);
+    let densities = tally.densities(&replicates);
+    Ok(Comparison { replicates, overall, snv, indel, densities, warnings })
+}
+
+fn check_comparable(files: &[Scanned], regions: Option<&Regions>) -> Result<(), Error> {
+    for (index, later) in files.iter().enumerate() {
+        for earlier in files.iter().take(index) {
+            let (a, b) = (earlier.source.path.to_owned(), later.source.path.to_owned());
+            if earlier.text == later.text {
+                return Err(Error::SameFile { a, b });
+            }
+            if !earlier.calls.contigs.keys().any(|contig| later.calls.contigs.contains_key(contig)) {
+                let (a_contigs, b_contigs) = (earlier.contig_list(), later.contig_list());
+                return Err(Error::NoCommonContig { a, a_contigs, b, b_contigs });
+            }
+        }
+    }
+    match regions {
+        Some(regions) if files.iter().all(|file| file.calls.alleles == 0) => {
+            Err(Error::file(regions.path(), Cause::RegionsMatchNothing))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,163 @@
+//! Cuts a file into chunks that can be decompressed and parsed apart.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+
+use flate2::bufread::MultiGzDecoder;
+use sha2::{Digest, Sha256};
+
+use crate::error::Cause;
+use crate::input::{BGZF_HEADER, Compression, Input, bgzf_block_size, check_expansion};
+
+/// Small enough to stay in a core's cache between decompressing and parsing.
+const CHUNK_TEXT: usize = 512 << 10;
+const BLOCK_TEXT: usize = 64 << 10;
+const READ_BUFFER: usize = 128 << 10;
+
+/// Some of a file's text. It may start and end in the middle of a line.
+pub enum Chunk {
+    Text(Vec<u8>),
+    Blocks { blocks: Vec<u8>, text_bytes: usize },
+}
+
+/// The file on disk, hashed as it is read.
+struct Hashed<'a> {
+    file: &'a File,
+    sha256: Sha256,
+    bytes: u64,
+}
+
+impl Read for Hashed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.file.read(buffer)?;
+        self.sha256.update(buffer.split_at(read).0);
+        self.bytes += read as u64;
+        Ok(read)
+    }
+}
+
+enum Stream<'a> {
+    Plain(Hashed<'a>),
+    Gzip(Box<MultiGzDecoder<BufReader<Hashed<'a>>>>),
+    Bgzf(BufReader<Hashed<'a>>),
+}
+
+pub struct Chunker<'a> {
+    stream: Stream<'a>,
+    text_bytes: u64,
+}
+
+impl<'a> Chunker<'a> {
+    pub fn new(input: &'a Input) -> Result<Self, Cause> {
+        let file = Hashed { file: input.rewound()?, sha256: Sha256::new(), bytes: 0 };
+        let buffered = |file| BufReader::with_capacity(READ_BUFFER, file);
+        let stream = match input.compression {
+            Compression::None => Stream::Plain(file),
+            Compression::Gzip => Stream::Gzip(Box::new(MultiGzDecoder::new(buffered(file)))),
+            Compression::Bgzf => Stream::Bgzf(buffered(file)),
+        };
+        Ok(Self { stream, text_bytes: 0 })
+    }
+
+    pub fn next(&mut self) -> Result<Option<Chunk>, Cause> {
+        let chunk = match &mut self.stream {
+            Stream::Plain(file) => read_text(file)?,
+            Stream::Gzip(decoder) => read_text(decoder)?,
+            Stream::Bgzf(file) => read_blocks(file)?,
+        };
+        self.text_bytes += match &chunk {
+            Some(Chunk::Text(text)) => text.len() as u64,
+            Some(Chunk::Blocks { text_bytes, .. }) => *text_bytes as u64,
+            None => 0,
+        };
+        check_expansion(self.bytes_read(), self.text_bytes)?;
+        Ok(chunk)
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.file().bytes
+    }
+
+    pub fn sha256(&self) -> String {
+        self.file().sha256.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    fn file(&self) -> &Hashed<'a> {
+        match &self.stream {
+            Stream::Plain(file) => file,
+            Stream::Gzip(decoder) => decoder.get_ref().get_ref(),
+            Stream::Bgzf(file) => file.get_ref(),
+        }
+    }
+}
+
+fn read_text(source: impl Read) -> Result<Option<Chunk>, Cause> {
+    let mut text = Vec::with_capacity(CHUNK_TEXT);
+    source.take(CHUNK_TEXT as u64).read_to_end(&mut text)?;
+    Ok((!text.is_empty()).then_some(Chunk::Text(text)))
+}
+
+fn read_blocks(file: &mut impl Read) -> Result<Option<Chunk>, Cause> {
+    let (mut blocks, mut text_bytes) = (Vec::with_capacity(CHUNK_TEXT / 4), 0);
+    while text_bytes.max(blocks.len()) + BLOCK_TEXT <= CHUNK_TEXT {
+        let start = blocks.len();
+        match file.take(BGZF_HEADER as u64).read_to_end(&mut blocks)? {
+            0 => break,
+            BGZF_HEADER => {}
+            _ => return Err(Cause::CutOffGzip),
+        }
+        let size = bgzf_block_size(blocks.split_at(start).1);
+        let rest = size.and_then(|size| size.checked_sub(BGZF_HEADER)).ok_or_else(bad_block)?;
+        if file.take(rest as u64).read_to_end(&mut blocks)? < rest {
+            return Err(Cause::CutOffGzip);
+        }
+        text_bytes += trailer(&blocks).ok_or_else(bad_block)?.1;
+    }
+    Ok((!blocks.is_empty()).then_some(Chunk::Blocks { blocks, text_bytes }))
+}
+
+/// The CRC-32 and length of the text of the block that `bytes` ends with.
+fn trailer(bytes: &[u8]) -> Option<(u32, usize)> {
+    let trailer = u64::from_le_bytes(*bytes.last_chunk()?);
+    let length = (trailer >> 32) as usize;
+    (length <= BLOCK_TEXT).then_some((trailer as u32, length))
+}
+
+fn bad_block() -> Cause {
+    Cause::Damaged("a BGZF block is not valid".to_owned())
+}
+
+#[derive(Default)]
+pub struct Inflater {
+    decompressor: libdeflater::Decompressor,
+    text: Vec<u8>,
+}
+
+impl Inflater {
+    /// A chunk's text, and the CRC-32 of it.
+    pub fn text<'a>(&'a mut self, chunk: &'a Chunk) -> Result<(&'a [u8], crc32fast::Hasher), Cause> {
+        let mut crc = crc32fast::Hasher::new();
+        let mut blocks = match chunk {
+            Chunk::Text(text) => {
+                crc.update(text);
+                return Ok((text, crc));
+            }
+            Chunk::Blocks { blocks, .. } => blocks.as_slice(),
+        };
+        self.text.resize(CHUNK_TEXT, 0);
+        let mut filled = 0;
+        while let Some((block, rest)) = bgzf_block_size(blocks).and_then(|size| blocks.split_at_checked(size))
+        {
+            let (block_crc, length) = trailer(block).ok_or_else(bad_block)?;
+            let space = self.text.get_mut(filled..filled + length).ok_or_else(bad_block)?;
+            // This checks the text against the trailer, so its CRC need not be computed again.
+            if self.decompressor.gzip_decompress(block, space).ok() != Some(length) {
+                return Err(bad_block());
+            }
+            crc.combine(&crc32fast::Hasher::new_with_initial_len(block_crc, length as u64));
+            filled += length;
+            blocks = rest;
+        }
+        Ok((self.text.split_at(filled).0, crc))
+    }
+}

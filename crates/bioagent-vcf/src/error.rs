@@ -1,0 +1,163 @@
+//! Why there is no comparison.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::limits;
+
+/// Why files could not be read or compared. The message is complete, and fit to show to a user.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// One file is at fault. `line` counts from 1, in the decompressed text.
+    #[error("{}{}: {cause}", path.display(), line.map(|n| format!(", line {n}")).unwrap_or_default())]
+    File { path: PathBuf, line: Option<u64>, cause: Cause },
+    #[error("{} and {} have the same content, so they are not replicates", a.display(), b.display())]
+    SameFile { a: PathBuf, b: PathBuf },
+    #[error("{} ({a_contigs}) and {} ({b_contigs}) have no contig in common", a.display(), b.display())]
+    NoCommonContig { a: PathBuf, a_contigs: String, b: PathBuf, b_contigs: String },
+    #[error("reproducibility needs 2 to {max} replicate VCFs, not {0}", max = limits::REPLICATES)]
+    ReplicateCount(usize),
+    #[error("cannot use a temporary file (set TMPDIR to a writable folder with free space): {0}")]
+    Spool(io::Error),
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path, cause: Cause) -> Self {
+        Fault::from(cause).in_file(path)
+    }
+
+    /// Whether the machine is at fault (a missing file, a full disk) rather than a file's content.
+    pub fn is_io(&self) -> bool {
+        matches!(self, Self::Spool(_) | Self::File { cause: Cause::Io(_) | Cause::NotAFile, .. })
+    }
+}
+
+/// What is wrong with one file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    #[error("cannot be read: {0}")]
+    Io(io::Error),
+    #[error("is not a regular file")]
+    NotAFile,
+    #[error("is empty")]
+    Empty,
+    #[error("is not a VCF: it does not start with ##fileformat=VCF")]
+    NotVcf,
+    #[error("is BCF; convert it with `bcftools view -Oz`")]
+    Bcf,
+    #[error("is UTF-16 text; save it as UTF-8")]
+    Utf16,
+    #[error("is hap.py's own TRUTH/QUERY output, not a replicate")]
+    HappyOutput,
+    #[error("is cut off: the compressed data ends early")]
+    CutOffGzip,
+    #[error("is cut off: the BGZF end-of-file marker is missing")]
+    CutOffBgzf,
+    #[error("seems cut off: the last line has no line end (if the file is whole, add one)")]
+    CutOffLine,
+    #[error("the compressed data is damaged: {0}")]
+    Damaged(String),
+    #[error("the header is cut off or has no #CHROM line")]
+    NoColumnLine,
+    #[error("the #CHROM line does not have the VCF columns, separated by tabs")]
+    BadColumnLine,
+    #[error("a second #CHROM line; join VCFs with `bcftools concat`")]
+    SecondHeader,
+    #[error("is a sites-only VCF: it has no sample column, so no genotypes")]
+    SitesOnly,
+    #[error("has no sample named {sample}; its samples are {}", list(samples.iter(), 50))]
+    SampleMissing { sample: String, samples: Vec<String> },
+    #[error("has more than one sample named {0}")]
+    SampleRepeated(String),
+    #[error("has {found} tab-separated columns where the header has {expected}")]
+    Columns { found: usize, expected: usize },
+    #[error("{field} is not valid: {text:?}")]
+    Field { field: &'static str, text: String },
+    #[error("FORMAT has no GT, so there is no genotype to compare")]
+    NoGenotype,
+    #[error("is not sorted: position {position} follows {previous}; sort it with `bcftools sort`")]
+    Unsorted { position: u32, previous: u32 },
+    #[error("is not sorted: contig {0} resumes after another; sort it with `bcftools sort`")]
+    ContigResumes(String),
+    #[error("has a header but no records")]
+    NoRecords,
+    #[error("has no record that passes its filters with an ALT allele in the sample's genotype")]
+    NoAlleles,
+    #[error("the line is longer than the limit of {} MiB", limits::LINE_BYTES >> 20)]
+    LongLine,
+    #[error("the header is longer than the limit of {} MiB", limits::HEADER_BYTES >> 20)]
+    LongHeader,
+    #[error("is longer than the limit of {} MiB for a BED file", limits::BED_BYTES >> 20)]
+    LongBed,
+    #[error("expands to more than the limit of {} times its compressed size", limits::EXPANSION)]
+    Expansion,
+    #[error("has more than the limit of {} contigs", limits::CONTIGS)]
+    TooManyContigs,
+    #[error("has more than the limit of {} alleles at one site", limits::ALLELES_AT_A_SITE)]
+    TooManyAlleles,
+    #[error("is not a BED line (contig, start, end): {0:?}")]
+    NotBed(String),
+    #[error("the region ends at {end}, which is not after its start at {start} (BED starts count from 0)")]
+    EmptyRegion { start: u32, end: u32 },
+    #[error("holds no regions")]
+    NoRegions,
+    #[error("no allele of any replicate lies in these regions; check the contig names and genome build")]
+    RegionsMatchNothing,
+}
+
+impl Cause {
+    pub(crate) fn field(field: &'static str, text: &[u8]) -> Self {
+        Self::Field { field, text: excerpt(text) }
+    }
+
+    pub(crate) fn at(self, line: u64) -> Fault {
+        Fault::Content { line: Some(line), cause: self }
+    }
+}
+
+impl From<io::Error> for Cause {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::CutOffGzip,
+            io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => Self::Damaged(error.to_string()),
+            _ => Self::Io(error),
+        }
+    }
+}
+
+/// An error on its way up to the code that knows the file's path.
+#[derive(Debug)]
+pub(crate) enum Fault {
+    Content { line: Option<u64>, cause: Cause },
+    Spool(io::Error),
+}
+
+impl Fault {
+    pub fn in_file(self, path: &Path) -> Error {
+        match self {
+            Self::Content { line, cause } => Error::File { path: path.to_owned(), line, cause },
+            Self::Spool(error) => Error::Spool(error),
+        }
+    }
+}
+
+impl From<Cause> for Fault {
+    fn from(cause: Cause) -> Self {
+        Self::Content { line: None, cause }
+    }
+}
+
+/// Enough of a file's text to recognise it in a message.
+pub(crate) fn excerpt(text: &[u8]) -> String {
+    String::from_utf8_lossy(text.get(..60).unwrap_or(text)).into_owned()
+}
+
+/// The first `most` names, and how many more there are.
+pub(crate) fn list(names: impl ExactSizeIterator<Item = impl AsRef<[u8]>>, most: usize) -> String {
+    let more = names.len().saturating_sub(most);
+    let shown: Vec<_> = names.take(most).map(|name| excerpt(name.as_ref())).collect();
+    let shown = shown.join(", ");
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}
