@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::call::{chat_call, function_call, responses_call};
 use crate::error::failure_within;
 use crate::json::Fields;
 use crate::message::{MAX_NESTING, nesting};
-use crate::{Api, Arguments, Reply, ToolCall};
+use crate::{Api, Reply, ToolCall};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
@@ -46,7 +47,7 @@ pub enum Unusable {
 /// A body that is not a reply of this API. It never quotes the body, which may hold anything.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("the model's reply could not be read: {0}")]
-pub struct Malformed(String);
+pub struct Malformed(pub(crate) String);
 
 impl Malformed {
     pub(crate) fn new(cause: impl Into<String>) -> Self {
@@ -125,7 +126,7 @@ fn anthropic(body: &Value) -> Result<Judged, Malformed> {
     for block in blocks {
         match block.required_text("type")? {
             "text" => text.push_str(block.required_text("text")?),
-            "tool_use" => calls.push(call(block.required_text("id")?, block, "input")?),
+            "tool_use" => calls.push(function_call(block.required_text("id")?, block, "input")?),
             _ => {}
         }
     }
@@ -139,18 +140,6 @@ fn anthropic_refusal(body: &Value) -> Unusable {
         (Some(category), None) => format!("category {category}"),
         (None, explanation) => explanation.unwrap_or("no reason was given").to_owned(),
     })
-}
-
-fn call(id: &str, source: &Value, arguments_field: &str) -> Result<ToolCall, Malformed> {
-    let arguments =
-        source.field(arguments_field).cloned().map_or_else(Arguments::none, Arguments::from_field);
-    Ok(ToolCall { id: id.to_owned(), name: source.required_text("name")?.to_owned(), arguments })
-}
-
-/// A call to one of OpenAI's custom tools, which take free text.
-fn custom_call(id: &str, source: &Value) -> Result<ToolCall, Malformed> {
-    let arguments = Arguments::Json(source.required_text("input")?.into());
-    Ok(ToolCall { id: id.to_owned(), name: source.required_text("name")?.to_owned(), arguments })
 }
 
 fn chat(body: &Value) -> Result<Judged, Malformed> {
@@ -187,11 +176,7 @@ fn chat(body: &Value) -> Result<Judged, Malformed> {
             native = Value::Null;
             format!("call_{position}")
         });
-        calls.push(match (entry.field("function"), entry.field("custom")) {
-            (Some(function), _) => call(&id, function, "arguments")?,
-            (None, Some(custom)) => custom_call(&id, custom)?,
-            (None, None) => return Err(Malformed::new("a tool call has no `function`")),
-        });
+        calls.push(chat_call(&id, entry)?);
     }
     Ok(finished(text, calls, native, reason == Some("tool_calls")))
 }
@@ -228,21 +213,10 @@ fn responses(body: &Value) -> Result<Judged, Malformed> {
         if matches!(kind, "message" | "function_call") && item.text("status") == Some("incomplete") {
             return Ok(Err(Unusable::Truncated));
         }
-        match (kind, item.text("call_id")) {
-            ("message", _) => {
-                if let Err(refusal) = append_parts(&mut text, item.required_list("content")?)? {
-                    return Ok(Err(refusal));
-                }
-            }
-            ("function_call", _) => calls.push(call(item.required_text("call_id")?, item, "arguments")?),
-            ("custom_tool_call", _) => calls.push(custom_call(item.required_text("call_id")?, item)?),
-            // Built-in tools that the client runs, such as `shell_call`.
-            (_, Some(id)) if kind.ends_with("_call") => calls.push(ToolCall {
-                id: id.to_owned(),
-                name: kind.trim_end_matches("_call").to_owned(),
-                arguments: item.field("action").cloned().map_or_else(Arguments::none, Arguments::Json),
-            }),
-            _ => {}
+        if kind != "message" {
+            calls.extend(responses_call(item)?);
+        } else if let Err(refusal) = append_parts(&mut text, item.required_list("content")?)? {
+            return Ok(Err(refusal));
         }
     }
     Ok(finished(text, calls, items.into(), false))

@@ -1,10 +1,10 @@
 //! Error bodies. They are sorted by type and code, never by wording, which providers change.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::Unusable;
 use crate::json::Fields;
+use crate::{Api, Unusable};
 
 const QUOTA_SPENT: &[&str] = &[
     "billing_error",
@@ -45,6 +45,17 @@ pub fn decode_error(body: &[u8]) -> Option<ApiError> {
     let body = body.get(0).unwrap_or(&body);
     let error = body.field("error").unwrap_or(body);
     Some(ApiError { message: message(error)?.to_owned(), quota_spent: labelled(error, QUOTA_SPENT) })
+}
+
+/// An error body in the API's own form, so that its SDKs show `kind` and `message`.
+pub fn encode_error(api: Api, kind: &str, message: &str) -> Vec<u8> {
+    let body = match api {
+        Api::Anthropic => json!({"type": "error", "error": {"type": kind, "message": message}}),
+        Api::ChatCompletions | Api::Responses => {
+            json!({"error": {"message": message, "type": kind, "param": null, "code": kind}})
+        }
+    };
+    body.to_string().into_bytes()
 }
 
 /// The error that a 200 or a stream's event holds in place of a reply.

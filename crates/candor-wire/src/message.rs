@@ -43,15 +43,6 @@ impl Arguments {
         }
     }
 
-    /// Reads OpenAI's `arguments` field, which some compatible servers send as an object.
-    pub(crate) fn from_field(field: Value) -> Self {
-        match field {
-            Value::String(text) => Self::parse(&text),
-            Value::Null => Self::none(),
-            other => Self::Json(other),
-        }
-    }
-
     pub(crate) fn none() -> Self {
         Self::Json(Value::Object(serde_json::Map::new()))
     }

@@ -32,7 +32,7 @@ pub fn price(model: &str) -> Option<Price> {
 }
 
 impl Price {
-    /// In US dollars. Both providers charge the same multiples for cached input.
+    /// In US dollars. Cached input is charged at both providers' usual multiples; some models read it for less.
     pub fn cost(self, _api: Api, tokens: Tokens) -> f64 {
         let uncached = tokens.input.saturating_sub(tokens.cache_read).saturating_sub(tokens.cache_write);
         let input = uncached as f64

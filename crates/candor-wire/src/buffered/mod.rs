@@ -1,0 +1,67 @@
+//! A reply that a gateway holds back in full until it has been judged.
+
+mod assemble;
+mod notice;
+mod sse;
+
+use serde_json::Value;
+
+use crate::decode::{decode_value, parse};
+use crate::json::Fields;
+use crate::{Api, Decoded, Malformed};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Buffered<'a> {
+    api: Api,
+    /// The events as received, if it was streamed.
+    stream: Option<&'a [u8]>,
+    /// The reply as it is, or would be, sent in one piece.
+    whole: Value,
+    decoded: Decoded,
+}
+
+impl<'a> Buffered<'a> {
+    /// Reads a JSON reply.
+    pub fn whole(api: Api, body: &[u8]) -> Result<Self, Malformed> {
+        Self::new(api, None, parse(body)?)
+    }
+
+    /// Reads all of a reply's server-sent events. A stream that lacks its last event is [`Malformed`], and one
+    /// with an error event is [`Unusable`](crate::Unusable): neither becomes a short answer.
+    pub fn streamed(api: Api, body: &'a [u8]) -> Result<Self, Malformed> {
+        Self::new(api, Some(body), assemble::assemble(api, &sse::events(body)?)?)
+    }
+
+    fn new(api: Api, stream: Option<&'a [u8]>, whole: Value) -> Result<Self, Malformed> {
+        Ok(Self { api, stream, decoded: decode_value(api, &whole)?, whole })
+    }
+
+    pub fn decoded(&self) -> &Decoded {
+        &self.decoded
+    }
+
+    /// The provider's id for this reply: what a later request gives as `previous_response_id`.
+    pub fn id(&self) -> Option<&str> {
+        self.whole.text("id")
+    }
+
+    /// The body to send on, streamed if this was, with `notice` and a blank line before the answer's text.
+    /// Fails if the reply is unusable or has no text.
+    pub fn with_notice(&self, notice: &str) -> Result<Vec<u8>, Malformed> {
+        let prefix = format!("{notice}\n\n");
+        let body = match self.stream {
+            Some(stream) => notice::add_to_stream(self.api, stream, &self.whole, &prefix)?,
+            None => notice::add_to_whole(self.api, self.whole.clone(), &prefix),
+        };
+        // A partial answer must never go out bare, whatever shape a server gave it.
+        let reread = if self.stream.is_some() {
+            Buffered::streamed(self.api, &body)
+        } else {
+            Buffered::whole(self.api, &body)
+        };
+        match (&self.decoded.reply, reread?.decoded.reply) {
+            (Ok(before), Ok(after)) if after.text.len() == before.text.len() + prefix.len() => Ok(body),
+            _ => Err(Malformed::new("it has no answer to put a notice before")),
+        }
+    }
+}
