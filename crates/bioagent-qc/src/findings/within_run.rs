@@ -1,0 +1,176 @@
+//! Patterns that one run shows by itself. The cut-offs are rules of thumb, listed in docs/verdicts.md.
+
+use super::{Observation, Pattern, Sighting};
+use crate::accuracy::{Accuracy, Filter, Stratum};
+use crate::assessment::{RunAssessment, StratumScore};
+use crate::check::Verdict;
+use crate::evidence::Run;
+use crate::metric::Measure::{self, Precision, Recall};
+use crate::metric::Metric;
+use crate::metric::VariantType::{self, Indel, Snv};
+use crate::value::{SampleId, holds_word};
+
+const TINY_RECALL: f64 = 0.5;
+const FAIR_PRECISION: f64 = 0.8;
+const SNV_RECALL_SHORTFALL: f64 = 0.005;
+const RECALL_LOST_TO_FILTERS: f64 = 0.01;
+const MIN_GENOTYPE_ERRORS: u64 = 10;
+const RECALL_LOST_IN_REPEATS: f64 = 0.02;
+/// Calls outside the confident regions lower a healthy genome's Ti/Tv by about a tenth.
+const TITV_SHIFT: f64 = 0.15;
+const MIN_SNVS_FOR_TITV: u64 = 1000;
+
+/// Each Genome in a Bottle sample's two names.
+const GIAB: [[&str; 2]; 7] = [
+    ["HG001", "NA12878"],
+    ["HG002", "NA24385"],
+    ["HG003", "NA24149"],
+    ["HG004", "NA24143"],
+    ["HG005", "NA24631"],
+    ["HG006", "NA24694"],
+    ["HG007", "NA24695"],
+];
+
+pub(super) fn find(sample: &SampleId, run: &Run, judged: &RunAssessment, filter: Filter) -> Vec<Sighting> {
+    let mut found = Vec::new();
+    let mut note =
+        |pattern, observation: Option<Observation>| found.extend(observation.map(|seen| (pattern, seen)));
+    note(Pattern::WrongSample, wrong_truth(sample, run));
+    for kind in judged.totals.iter().map(|total| total.variant_type) {
+        // With no calls at all, hap.py may write no PASS rows, and the cause is then in the others.
+        let any_rows = run.total(kind, filter).or(run.total(kind, Filter::All));
+        note(Pattern::NoCalls, any_rows.and_then(|accuracy| no_calls(run, kind, accuracy)));
+        note(Pattern::EmptyTruth, any_rows.and_then(|accuracy| empty_truth(run, kind, accuracy)));
+        note(Pattern::LowRecall, low_recall(judged, kind));
+        note(Pattern::OverFiltering, over_filtering(run, kind));
+        note(Pattern::GenotypeErrors, genotype_errors(judged, kind));
+    }
+    note(Pattern::SnvRecallBelowIndel, snv_recall_below_indel(judged));
+    note(Pattern::IndelLossInRepeats, indel_loss_in_repeats(judged));
+    note(Pattern::IndelsOnly, indels_only(judged));
+    note(Pattern::TiTvShift, titv_shift(judged));
+    found
+}
+
+/// A judged value, and its text as the tables show it.
+fn figure(run: &RunAssessment, kind: VariantType, measure: Measure) -> Option<(Metric, f64, String)> {
+    let check = run.check(Metric::Accuracy(kind, measure))?;
+    Some((check.metric, check.value?, check.value_text()?))
+}
+
+fn seen(run: &String, text: String) -> Observation {
+    Observation::new([run], format!("{run}: {text}."))
+}
+
+fn wrong_truth(sample: &SampleId, run: &Run) -> Option<Observation> {
+    let named_in = |text: &str| -> Vec<&str> {
+        let is_named = |names: &&[&str; 2]| names.iter().any(|name| holds_word(text, name));
+        GIAB.iter().filter(is_named).map(|[name, _]| *name).collect()
+    };
+    let truth = run.info.as_ref()?.truth.as_deref()?;
+    let own = named_in(sample.as_str());
+    // The nearest name counts: a truth set may lie in a folder named for another sample.
+    let named = truth.rsplit(['/', '\\']).map(named_in).find(|named| !named.is_empty())?;
+    let is_other = !own.is_empty() && !named.iter().any(|name| own.contains(name));
+    is_other
+        .then(|| seen(&run.name, format!("the truth set is named for {}, not {sample}", named.join(" and "))))
+}
+
+fn no_calls(run: &Run, kind: VariantType, accuracy: &Accuracy) -> Option<Observation> {
+    let truth = accuracy.truth_total.filter(|&truth| truth > 0 && accuracy.query_total == Some(0))?;
+    let text = format!("{} calls number 0, against {truth} in the truth set", kind.title());
+    Some(seen(&run.name, text).about(kind).with("Calls", 0.0).with("Truth variants", truth as f64))
+}
+
+fn empty_truth(run: &Run, kind: VariantType, accuracy: &Accuracy) -> Option<Observation> {
+    let text = format!("{} truth variants number 0 in the compared regions", kind.title());
+    (accuracy.truth_total == Some(0)).then(|| seen(&run.name, text).about(kind).with("Truth variants", 0.0))
+}
+
+fn low_recall(run: &RunAssessment, kind: VariantType) -> Option<Observation> {
+    let (recall_metric, recall, recall_text) = figure(run, kind, Recall)?;
+    let (precision_metric, precision, precision_text) = figure(run, kind, Precision)?;
+    (recall < TINY_RECALL && precision >= FAIR_PRECISION).then(|| {
+        let text =
+            format!("{} is {recall_text}, with a precision of {precision_text}", recall_metric.title());
+        seen(&run.name, text).with_metric(recall_metric, recall).with_metric(precision_metric, precision)
+    })
+}
+
+fn over_filtering(run: &Run, kind: VariantType) -> Option<Observation> {
+    let recall = |filter| run.total(kind, filter)?.value(Recall);
+    let (pass, all, metric) = (recall(Filter::Pass)?, recall(Filter::All)?, Metric::Accuracy(kind, Recall));
+    (all - pass >= RECALL_LOST_TO_FILTERS).then(|| {
+        let (title, all_text, pass_text) = (metric.title(), metric.format(all), metric.format(pass));
+        seen(&run.name, format!("{title} is {all_text} before filtering and {pass_text} after"))
+            .about(kind)
+            .with(format!("{title}, ALL"), all)
+            .with(format!("{title}, PASS"), pass)
+    })
+}
+
+fn genotype_errors(run: &RunAssessment, kind: VariantType) -> Option<Observation> {
+    let accuracy = run.total(kind)?;
+    let (errors, fp) = (accuracy.genotype_errors?, accuracy.counts?.fp);
+    (errors >= MIN_GENOTYPE_ERRORS && errors >= fp.div_ceil(2)).then(|| {
+        let text =
+            format!("{} false positives number {fp}, and {errors} are wrong only in genotype", kind.title());
+        seen(&run.name, text)
+            .about(kind)
+            .with("Genotype errors", errors as f64)
+            .with("False positives", fp as f64)
+    })
+}
+
+fn snv_recall_below_indel(run: &RunAssessment) -> Option<Observation> {
+    let (snv_metric, snv, snv_text) = figure(run, Snv, Recall)?;
+    let (indel_metric, indel, indel_text) = figure(run, Indel, Recall)?;
+    let intervals = run.total(Snv)?.interval(Recall).zip(run.total(Indel)?.interval(Recall));
+    let is_beyond_chance = intervals.is_none_or(|(snv, indel)| snv.upper < indel.lower);
+    (indel - snv >= SNV_RECALL_SHORTFALL && is_beyond_chance).then(|| {
+        let text = format!("SNV recall is {snv_text} and indel recall is {indel_text}");
+        seen(&run.name, text).with_metric(snv_metric, snv).with_metric(indel_metric, indel)
+    })
+}
+
+fn is_repeat(stratum: &Stratum) -> bool {
+    let name = stratum.name().to_lowercase();
+    let is_complement = name.contains("notin") || name.contains("not_in") || name.starts_with("non");
+    !is_complement && ["repeat", "homopolymer", "lowcomplexity"].iter().any(|word| name.contains(word))
+}
+
+fn indel_loss_in_repeats(run: &RunAssessment) -> Option<Observation> {
+    let (metric, overall, overall_text) = figure(run, Indel, Recall)?;
+    let counts =
+        |score: &&StratumScore| score.variant_type == Indel && !score.tiny && is_repeat(&score.stratum);
+    let recalls =
+        run.strata.iter().filter(counts).filter_map(|score| Some((score, score.accuracy.value(Recall)?)));
+    let (worst, recall) = recalls.min_by(|(_, a), (_, b)| a.total_cmp(b))?;
+    (overall - recall >= RECALL_LOST_IN_REPEATS).then(|| {
+        let (region, recall_text) = (worst.stratum.name(), metric.format(recall));
+        seen(&run.name, format!("Indel recall is {recall_text} in {region} and {overall_text} overall"))
+            .with_metric(metric, overall)
+            .with(format!("{} in {region}", metric.title()), recall)
+    })
+}
+
+fn indels_only(run: &RunAssessment) -> Option<Observation> {
+    let checks = |kind| Metric::of_type(kind).into_iter().filter_map(|metric| run.check(metric));
+    let snvs = Verdict::worst(checks(Snv).filter_map(|check| check.status.verdict()));
+    let failed = checks(Indel).filter(|check| check.failed()).filter_map(|check| Some((check, check.value?)));
+    let (worst, value) = failed.min_by(|(_, a), (_, b)| a.total_cmp(b)).filter(|_| snvs == Verdict::Pass)?;
+    let text = format!("{} is {}, while every SNV check passes", worst.title(), worst.value_text()?);
+    Some(seen(&run.name, text).with_metric(worst.metric, value))
+}
+
+fn titv_shift(run: &RunAssessment) -> Option<Observation> {
+    let snvs = run.total(Snv)?;
+    let (truth, query) = (snvs.truth_titv?.get(), snvs.query_titv?.get());
+    let is_enough = snvs.truth_total?.min(snvs.query_total?) >= MIN_SNVS_FOR_TITV;
+    (is_enough && (query - truth).abs() > TITV_SHIFT * truth).then(|| {
+        seen(&run.name, format!("Ti/Tv is {query:.2} in the calls and {truth:.2} in the truth set"))
+            .about(Snv)
+            .with("Ti/Tv of the calls", query)
+            .with("Ti/Tv of the truth set", truth)
+    })
+}
