@@ -1,0 +1,10 @@
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
+
+mod buffered;
+mod conversation;
+mod decode;
+mod encode;
+mod properties;
+mod python;
+mod samples;
+mod shared_data;
