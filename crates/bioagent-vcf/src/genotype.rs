@@ -1,6 +1,7 @@
 //! A record's sample column: its genotype and depths.
 
 use crate::DepthConvention;
+use crate::columns::bits;
 use crate::error::Cause;
 
 /// Where the fields that matter stand in one FORMAT.
@@ -32,6 +33,35 @@ impl Layout {
             .or_else(|| pair(DepthConvention::AoDp, b"AO", b"DP"))
             .or_else(|| pair(DepthConvention::DvDp, b"DV", b"DP"));
         Self { format: format.to_vec(), genotype: find(b"GT"), depths }
+    }
+
+    /// The ALT's copies, its depth and the total, if the column starts with a diploid GT that carries the
+    /// first ALT and has an AD of two numbers. `text` starts with the column, which is `length` bytes long.
+    #[inline(always)]
+    pub fn usual_call(&self, length: usize, text: &[u8]) -> Option<(u8, u32, u32)> {
+        let (Some(0), Some(Depths { convention: DepthConvention::Ad, counts: at, .. })) =
+            (self.genotype, self.depths)
+        else {
+            return None;
+        };
+        let window = text.first_chunk::<32>()?;
+        let [first, b'/' | b'|', second, b':', ..] = *window else { return None };
+        if (first ^ b'0') | (second ^ b'0') != 1 {
+            return None;
+        }
+        let start = match at {
+            1 => 4,
+            _ => {
+                let colons =
+                    (1..at).fold(bits(window, |byte| byte == b':'), |bits, _| bits & bits.wrapping_sub(1));
+                Some(colons.trailing_zeros() as usize + 1).filter(|_| colons != 0)?
+            }
+        };
+        let (reference, comma) = leading_number(text, start)?;
+        let (alt, end) = leading_number(text, comma + 1)?;
+        let is_pair =
+            text.get(comma) == Some(&b',') && (end == length || end < length && text.get(end) == Some(&b':'));
+        (is_pair && reference + alt > 0).then_some(((first & 1) + (second & 1), alt, reference + alt))
     }
 
     /// Fills `called` with an allele number for each chromosome copy. An uncalled copy is 0, like REF.
@@ -103,4 +133,16 @@ pub fn number(text: &[u8]) -> Option<u32> {
     }
     let push = |number: u64, byte: &u8| byte.is_ascii_digit().then(|| number * 10 + u64::from(byte - b'0'));
     text.iter().try_fold(0, push)?.try_into().ok()
+}
+
+/// The first one to four digits at `start`, and where they end. It has no branch on how many there are.
+#[inline(always)]
+fn leading_number(text: &[u8], start: usize) -> Option<(u32, usize)> {
+    let bytes = u32::from_le_bytes(*text.get(start..)?.first_chunk()?) ^ 0x3030_3030;
+    // Digits are now 0 to 9, and adding 118 sets the top bit of anything greater.
+    let others = (bytes.wrapping_add(0x7676_7676) | bytes) & 0x8080_8080;
+    let digits = others.trailing_zeros() / 8;
+    let aligned = bytes.checked_shl(32 - 8 * digits)?;
+    let pairs = (aligned * 10 + (aligned >> 8)) & 0x00ff_00ff;
+    Some(((pairs & 0xff) * 100 + (pairs >> 16), start + digits as usize))
 }

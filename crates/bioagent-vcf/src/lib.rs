@@ -7,6 +7,7 @@
 mod allele;
 mod chunk;
 mod collect;
+mod columns;
 mod comparison;
 mod cv;
 mod error;

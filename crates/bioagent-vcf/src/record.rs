@@ -2,6 +2,7 @@
 
 use crate::DepthConvention;
 use crate::allele::{Allele, Change, contig_key};
+use crate::columns::Columns;
 use crate::error::Cause;
 use crate::genotype::{Layout, number};
 use crate::limits;
@@ -47,12 +48,17 @@ pub struct Parser {
     counts: Vec<u32>,
 }
 
-/// The columns of a record that decide its alleles.
+/// The columns that decide a record's alleles.
 struct Record<'a> {
-    position: u32,
+    contig: &'a [u8],
+    position: &'a [u8],
     reference: &'a [u8],
     alts: &'a [u8],
+    filter: &'a [u8],
+    format: &'a [u8],
     sample: &'a [u8],
+    /// The sample's column and all the text after it.
+    from_sample: &'a [u8],
 }
 
 impl Parser {
@@ -63,60 +69,76 @@ impl Parser {
     /// Every line of `text` must have its line end.
     pub fn parse(&mut self, mut text: &[u8]) -> Batch {
         let mut batch = Batch { alleles: Vec::with_capacity(text.len() / 64), ..Batch::default() };
-        while let Some(end) = memchr::memchr(b'\n', text) {
-            let (line, rest) = text.split_at(end + 1);
-            text = rest;
+        while !text.is_empty() {
             batch.lines += 1;
-            if let Err(cause) = self.line(line.trim_ascii_end(), &mut batch) {
-                batch.fault = Some(cause);
-                break;
+            match self.line(text, &mut batch) {
+                Ok(rest) => text = rest,
+                Err(cause) => return Batch { fault: Some(cause), ..batch },
             }
         }
         batch
     }
 
-    fn line(&mut self, line: &[u8], batch: &mut Batch) -> Result<(), Cause> {
-        if line.first().is_none_or(|&byte| byte == b'#') {
-            if line.starts_with(b"#CHROM") && batch.column_lines.len() < 2 {
-                batch.column_lines.push(batch.lines);
+    /// Reads the line that `text` starts with, and gives the text after it.
+    fn line<'a>(&mut self, text: &'a [u8], batch: &mut Batch) -> Result<&'a [u8], Cause> {
+        let mut columns = Columns::new(text);
+        let Some(record) = self.record(&mut columns) else { return self.other_line(text, batch) };
+        let position = number(record.position).ok_or_else(|| Cause::field("POS", record.position))?;
+        batch.advance(record.contig, position)?;
+        let passes =
+            record.filter == b"PASS" || record.filter == b"." || record.filter.eq_ignore_ascii_case(b"PASS");
+        if passes && !matches!(record.alts, b"." | b"<NON_REF>" | b"<*>") {
+            self.choose_layout(record.format);
+            match self.usual_allele(&record, position) {
+                Some(allele) => {
+                    batch.alleles.push(allele);
+                    batch.count_convention(DepthConvention::Ad);
+                }
+                None => self.alleles([record.reference, record.alts, record.sample], position, batch)?,
             }
-            return Ok(());
         }
-        let [contig, position, reference, alts, filter, format, sample] =
-            self.columns(line).ok_or_else(|| Cause::Columns {
-                found: memchr::memchr_iter(b'\t', line).count() + 1,
-                expected: COLUMNS_BEFORE_SAMPLES + self.samples,
-            })?;
-        let position = number(position).ok_or_else(|| Cause::field("POS", position))?;
-        batch.advance(contig, position)?;
-        let passes = filter == b"." || filter.eq_ignore_ascii_case(b"PASS");
-        if !passes || matches!(alts, b"." | b"<NON_REF>" | b"<*>") {
-            return Ok(());
-        }
-        self.choose_layout(format);
-        self.alleles(&Record { position, reference, alts, sample }, batch)
+        Ok(columns.rest())
     }
 
-    /// CHROM, POS, REF, ALT, FILTER, FORMAT and the sample, if the line has the right number of columns.
-    fn columns<'a>(&self, line: &'a [u8]) -> Option<[&'a [u8]; 7]> {
-        let mut ends = memchr::memchr_iter(b'\t', line).chain([line.len()]);
-        let mut start = 0;
-        let mut next = || {
-            let end = ends.next()?;
-            line.get(std::mem::replace(&mut start, end + 1)..end)
-        };
-        let [contig, position, _, reference, alts] = [next()?, next()?, next()?, next()?, next()?];
-        let [_, filter, _, format] = [next()?, next()?, next()?, next()?];
-        for _ in 0..self.column {
-            next()?;
+    /// `None` unless the line is a record with as many columns as the header.
+    fn record<'a>(&self, columns: &mut Columns<'a>) -> Option<Record<'a>> {
+        let contig = columns.inner().filter(|contig| !contig.starts_with(b"#"))?;
+        let (position, _id) = (columns.inner().filter(|position| !position.is_empty())?, columns.inner()?);
+        let (reference, alts) = (columns.inner()?, columns.inner()?);
+        let (_quality, filter) = (columns.inner()?, columns.inner()?);
+        let (_info, format) = (columns.inner()?, columns.inner()?);
+        let mut chosen = None;
+        for index in 0..self.samples {
+            let from_sample = columns.rest();
+            let sample = if index + 1 < self.samples { columns.inner()? } else { columns.last()? };
+            if index == self.column {
+                chosen = Some((sample, from_sample));
+            }
         }
-        let sample = next()?;
-        let whole = self.column + 1 + ends.count() == self.samples;
-        whole.then_some([contig, position, reference, alts, filter, format, sample])
+        let (sample, from_sample) = chosen?;
+        Some(Record { contig, position, reference, alts, filter, format, sample, from_sample })
+    }
+
+    /// Skips a header line or a blank one, and says what is wrong with any other.
+    #[cold]
+    fn other_line<'a>(&self, text: &'a [u8], batch: &mut Batch) -> Result<&'a [u8], Cause> {
+        let (line, rest) = text.split_at(memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1));
+        let line = line.trim_ascii();
+        if line.starts_with(b"#CHROM") && batch.column_lines.len() < 2 {
+            batch.column_lines.push(batch.lines);
+        }
+        let (found, expected) =
+            (memchr::memchr_iter(b'\t', line).count() + 1, COLUMNS_BEFORE_SAMPLES + self.samples);
+        match line {
+            [] | [b'#', ..] => Ok(rest),
+            _ if found == expected => Err(Cause::field("CHROM or POS", line)),
+            _ => Err(Cause::Columns { found, expected }),
+        }
     }
 
     fn choose_layout(&mut self, format: &[u8]) {
         match self.layouts.iter().position(|layout| layout.format == format) {
+            Some(0) => {}
             Some(index) => self.layouts.swap(0, index),
             None => {
                 self.layouts.truncate(LAYOUTS_KEPT);
@@ -125,8 +147,30 @@ impl Parser {
         }
     }
 
-    fn alleles(&mut self, record: &Record, batch: &mut Batch) -> Result<(), Cause> {
-        let Record { position, reference, alts, sample } = *record;
+    /// A short cut for nearly every record: one ALT, carried by a diploid sample that has AD.
+    fn usual_allele(&self, record: &Record, position: u32) -> Option<Allele> {
+        let (copies, depth, total) =
+            self.layouts.first()?.usual_call(record.sample.len(), record.from_sample)?;
+        let (change, shift) = match (record.reference, record.alts) {
+            (&[reference], &[alt]) => (Change::snv(reference, alt)?, 0),
+            (reference, alt)
+                if reference.len() != alt.len() && is_sequence(reference) && is_sequence(alt) =>
+            {
+                Change::trimmed(reference, alt)
+            }
+            _ => return None,
+        };
+        let position = position.checked_add(shift.try_into().ok()?)?;
+        Some(Allele { position, change, depth, total, copies, homozygous: copies == 2 })
+    }
+
+    #[inline(never)]
+    fn alleles(
+        &mut self,
+        [reference, alts, sample]: [&[u8]; 3],
+        position: u32,
+        batch: &mut Batch,
+    ) -> Result<(), Cause> {
         let Some(layout) = self.layouts.first() else { return Err(Cause::NoGenotype) };
         let alt_count = alts.iter().filter(|&&byte| byte == b',').count() + 1;
         if alt_count > limits::ALLELES_AT_A_SITE {
