@@ -15,9 +15,14 @@ const BLOCK_TEXT: usize = 64 << 10;
 const READ_BUFFER: usize = 128 << 10;
 
 /// Some of a file's text. It may start and end in the middle of a line.
-pub enum Chunk {
-    Text(Vec<u8>),
-    Blocks { blocks: Vec<u8>, text_bytes: usize },
+/// A thread keeps one and refills it.
+#[derive(Default)]
+pub struct Chunk {
+    /// BGZF blocks if `is_compressed`, and otherwise text.
+    bytes: Vec<u8>,
+    is_compressed: bool,
+    decompressor: libdeflater::Decompressor,
+    text: Vec<u8>,
 }
 
 /// The file on disk, hashed as it is read.
@@ -59,19 +64,17 @@ impl<'a> Chunker<'a> {
         Ok(Self { stream, text_bytes: 0 })
     }
 
-    pub fn next(&mut self) -> Result<Option<Chunk>, Cause> {
-        let chunk = match &mut self.stream {
-            Stream::Plain(file) => read_text(file)?,
-            Stream::Gzip(decoder) => read_text(decoder)?,
-            Stream::Bgzf(file) => read_blocks(file)?,
-        };
-        self.text_bytes += match &chunk {
-            Some(Chunk::Text(text)) => text.len() as u64,
-            Some(Chunk::Blocks { text_bytes, .. }) => *text_bytes as u64,
-            None => 0,
-        };
+    /// False at the end of the file.
+    pub fn fill(&mut self, chunk: &mut Chunk) -> Result<bool, Cause> {
+        chunk.bytes.clear();
+        chunk.is_compressed = matches!(self.stream, Stream::Bgzf(_));
+        self.text_bytes += match &mut self.stream {
+            Stream::Plain(file) => file.take(CHUNK_TEXT as u64).read_to_end(&mut chunk.bytes)?,
+            Stream::Gzip(decoder) => decoder.take(CHUNK_TEXT as u64).read_to_end(&mut chunk.bytes)?,
+            Stream::Bgzf(file) => read_blocks(file, &mut chunk.bytes)?,
+        } as u64;
         check_expansion(self.bytes_read(), self.text_bytes)?;
-        Ok(chunk)
+        Ok(!chunk.bytes.is_empty())
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -91,29 +94,24 @@ impl<'a> Chunker<'a> {
     }
 }
 
-fn read_text(source: impl Read) -> Result<Option<Chunk>, Cause> {
-    let mut text = Vec::with_capacity(CHUNK_TEXT);
-    source.take(CHUNK_TEXT as u64).read_to_end(&mut text)?;
-    Ok((!text.is_empty()).then_some(Chunk::Text(text)))
-}
-
-fn read_blocks(file: &mut impl Read) -> Result<Option<Chunk>, Cause> {
-    let (mut blocks, mut text_bytes) = (Vec::with_capacity(CHUNK_TEXT / 4), 0);
+/// Says how much text the blocks hold.
+fn read_blocks(file: &mut impl Read, blocks: &mut Vec<u8>) -> Result<usize, Cause> {
+    let mut text_bytes = 0;
     while text_bytes.max(blocks.len()) + BLOCK_TEXT <= CHUNK_TEXT {
         let start = blocks.len();
-        match file.take(BGZF_HEADER as u64).read_to_end(&mut blocks)? {
+        match file.take(BGZF_HEADER as u64).read_to_end(blocks)? {
             0 => break,
             BGZF_HEADER => {}
             _ => return Err(Cause::CutOffGzip),
         }
         let size = bgzf_block_size(blocks.split_at(start).1);
         let rest = size.and_then(|size| size.checked_sub(BGZF_HEADER)).ok_or_else(bad_block)?;
-        if file.take(rest as u64).read_to_end(&mut blocks)? < rest {
+        if file.take(rest as u64).read_to_end(blocks)? < rest {
             return Err(Cause::CutOffGzip);
         }
-        text_bytes += trailer(&blocks).ok_or_else(bad_block)?.1;
+        text_bytes += trailer(blocks).ok_or_else(bad_block)?.1;
     }
-    Ok((!blocks.is_empty()).then_some(Chunk::Blocks { blocks, text_bytes }))
+    Ok(text_bytes)
 }
 
 /// The CRC-32 and length of the text of the block that `bytes` ends with.
@@ -127,23 +125,15 @@ fn bad_block() -> Cause {
     Cause::Damaged("a BGZF block is not valid".to_owned())
 }
 
-#[derive(Default)]
-pub struct Inflater {
-    decompressor: libdeflater::Decompressor,
-    text: Vec<u8>,
-}
-
-impl Inflater {
-    /// A chunk's text, and the CRC-32 of it.
-    pub fn text<'a>(&'a mut self, chunk: &'a Chunk) -> Result<(&'a [u8], crc32fast::Hasher), Cause> {
+impl Chunk {
+    /// The text, and the CRC-32 of it.
+    pub fn text(&mut self) -> Result<(&[u8], crc32fast::Hasher), Cause> {
         let mut crc = crc32fast::Hasher::new();
-        let mut blocks = match chunk {
-            Chunk::Text(text) => {
-                crc.update(text);
-                return Ok((text, crc));
-            }
-            Chunk::Blocks { blocks, .. } => blocks.as_slice(),
-        };
+        if !self.is_compressed {
+            crc.update(&self.bytes);
+            return Ok((&self.bytes, crc));
+        }
+        let mut blocks = self.bytes.as_slice();
         self.text.resize(CHUNK_TEXT, 0);
         let mut filled = 0;
         while let Some((block, rest)) = bgzf_block_size(blocks).and_then(|size| blocks.split_at_checked(size))

@@ -1,5 +1,7 @@
 //! Finds tabs and line ends, 64 bytes at a time: a search for each short column would cost far more.
 
+use wide::u8x16;
+
 const WINDOW: usize = 64;
 
 /// The columns of the line that `text` starts with.
@@ -56,23 +58,18 @@ impl<'a> Columns<'a> {
 
 #[inline(always)]
 fn column_ends(text: &[u8]) -> u64 {
-    let is_end = |byte: u8| (byte == b'\t') | (byte == b'\n');
     match text.first_chunk::<WINDOW>() {
-        Some(window) => bits(window, is_end),
-        None => text.iter().rev().fold(0, |bits, &byte| bits << 1 | u64::from(is_end(byte))),
+        Some(window) => places(window, *b"\t\n"),
+        None => text.iter().rev().fold(0, |bits, byte| bits << 1 | u64::from(b"\t\n".contains(byte))),
     }
 }
 
-/// Bit `i` says whether byte `i` matches. The comparisons compile to vector instructions, and the
-/// multiplication gathers eight flags into one byte.
+/// Bit `i` says whether byte `i` is one of `wanted`. `N` is a multiple of 16, up to 64.
 #[inline(always)]
-pub fn bits<const N: usize>(bytes: &[u8; N], matches: impl Fn(u8) -> bool) -> u64 {
-    let mut flags = [0; N];
-    for (flag, &byte) in flags.iter_mut().zip(bytes) {
-        *flag = u8::from(matches(byte));
-    }
-    // Otherwise the compiler fuses the two steps into code that handles a byte at a time.
-    let flags = std::hint::black_box(&flags);
-    let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gather(eight))
+pub fn places<const N: usize>(bytes: &[u8; N], wanted: [u8; 2]) -> u64 {
+    let [one, other] = wanted.map(u8x16::splat);
+    bytes.as_chunks().0.iter().rev().fold(0, |bits, &sixteen| {
+        let sixteen = u8x16::from_array(sixteen);
+        bits << 16 | u64::from((sixteen.simd_eq(one) | sixteen.simd_eq(other)).to_bitmask())
+    })
 }

@@ -1,7 +1,7 @@
 //! A record's sample column: its genotype and depths.
 
 use crate::DepthConvention;
-use crate::columns::bits;
+use crate::columns::places;
 use crate::error::Cause;
 
 /// Where the fields that matter stand in one FORMAT.
@@ -52,8 +52,7 @@ impl Layout {
         let start = match at {
             1 => 4,
             _ => {
-                let colons =
-                    (1..at).fold(bits(window, |byte| byte == b':'), |bits, _| bits & bits.wrapping_sub(1));
+                let colons = (1..at).fold(places(window, *b"::"), |bits, _| bits & bits.wrapping_sub(1));
                 Some(colons.trailing_zeros() as usize + 1).filter(|_| colons != 0)?
             }
         };
@@ -127,6 +126,7 @@ fn depth(text: &[u8]) -> Result<Option<u32>, Cause> {
     }
 }
 
+#[inline]
 pub fn number(text: &[u8]) -> Option<u32> {
     if text.is_empty() || text.len() > 10 {
         return None;

@@ -68,7 +68,7 @@ impl Parser {
 
     /// Every line of `text` must have its line end.
     pub fn parse(&mut self, mut text: &[u8]) -> Batch {
-        let mut batch = Batch { alleles: Vec::with_capacity(text.len() / 64), ..Batch::default() };
+        let mut batch = Batch { alleles: Vec::with_capacity(text.len() / 128), ..Batch::default() };
         while !text.is_empty() {
             batch.lines += 1;
             match self.line(text, &mut batch) {

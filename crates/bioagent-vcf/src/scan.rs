@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use crate::chunk::{Chunker, Inflater};
+use crate::chunk::{Chunk, Chunker};
 use crate::collect::{Calls, Collector, Piece};
 use crate::error::{Cause, Error, Fault, list};
 use crate::header::Header;
@@ -23,7 +23,7 @@ const MOST_THREADS: usize = 24;
 /// How far a file's workers may run ahead of its slowest one.
 const CHUNKS_AHEAD: usize = 16;
 /// Alleles that all files together keep in memory, in bytes. The rest go to temporary files.
-const SPOOL_MEMORY: usize = 24 << 20;
+const SPOOL_MEMORY: usize = 6 << 20;
 
 /// A file whose header has been read and has the sample.
 pub struct Source<'a> {
@@ -101,12 +101,12 @@ pub fn all<'a>(
     // Only files after a failed one are given up, so the error reported is always the first file's.
     let first_failed = AtomicUsize::new(usize::MAX);
     let work = |thread: usize| {
-        let mut inflater = Inflater::default();
+        let mut chunk = Chunk::default();
         // Threads start on different files, since one gzip stream cannot be shared out.
         for (index, job) in jobs.iter().enumerate().cycle().skip(thread).take(jobs.len()) {
             let mut parser = job.source.parser();
             while index < first_failed.load(Ordering::Relaxed) {
-                match job.step(&mut inflater, &mut parser, &advance) {
+                match job.step(&mut chunk, &mut parser, &advance) {
                     Step::More => {}
                     Step::Done => break,
                     Step::Failed => _ = first_failed.fetch_min(index, Ordering::Relaxed),
@@ -162,24 +162,23 @@ impl<'a, 'r> Job<'a, 'r> {
         })
     }
 
-    fn step(&self, inflater: &mut Inflater, parser: &mut Parser, advance: &impl Fn(u64)) -> Step {
+    fn step(&self, chunk: &mut Chunk, parser: &mut Parser, advance: &impl Fn(u64)) -> Step {
         let mut reading = lock(&self.reading);
         if reading.ended {
             return Step::Done;
         }
         let before = reading.chunker.bytes_read();
-        let chunk = reading.chunker.next().transpose();
+        let filled = reading.chunker.fill(chunk);
         let (index, read) = (reading.taken, reading.chunker.bytes_read() - before);
         reading.taken += 1;
-        reading.ended = !matches!(chunk, Some(Ok(_)));
+        reading.ended = !matches!(filled, Ok(true));
         drop(reading);
         advance(read);
 
-        let Some(chunk) = chunk else { return Step::Done };
-        let piece = chunk.and_then(|chunk| {
-            let (text, crc) = inflater.text(&chunk)?;
-            Ok(Piece::new(text, crc, parser))
-        });
+        if matches!(filled, Ok(false)) {
+            return Step::Done;
+        }
+        let piece = filled.and_then(|_| chunk.text()).map(|(text, crc)| Piece::new(text, crc, parser));
         self.hand_in(index, piece)
     }
 
