@@ -49,6 +49,8 @@ pub enum Cause {
     Bcf,
     #[error("is UTF-16 text; save it as UTF-8")]
     Utf16,
+    #[error("its lines end in a bare carriage return; save it with Unix or Windows line ends")]
+    CarriageReturns,
     #[error("is hap.py's own TRUTH/QUERY output, not a replicate")]
     HappyOutput,
     #[error("is cut off: the compressed data ends early")]

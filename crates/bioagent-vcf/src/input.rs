@@ -1,7 +1,7 @@
 //! Opens a file that may be compressed.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
@@ -13,6 +13,7 @@ use crate::limits;
 pub const BGZF_HEADER: usize = 18;
 /// The empty block that ends every whole BGZF file.
 const BGZF_END: &[u8] = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1b\0\x03\0\0\0\0\0\0\0\0\0";
+const PEEK_BYTES: u64 = 4096;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,11 +54,19 @@ impl Input {
 
     pub fn lines(&self) -> Result<Lines<'_>, Cause> {
         let file = self.rewound()?;
-        let text: Box<dyn Read> = match self.compression {
+        let mut text: Box<dyn Read> = match self.compression {
             Compression::None => Box::new(file),
             Compression::Gzip | Compression::Bgzf => Box::new(MultiGzDecoder::new(file)),
         };
-        Ok(Lines { text: BufReader::new(text), line: Vec::new(), number: 0, bytes: 0 })
+        // A decoder may hand over a few bytes at a time, which would be too few to peek at.
+        let mut start = Vec::new();
+        text.by_ref().take(PEEK_BYTES).read_to_end(&mut start)?;
+        Ok(Lines {
+            text: BufReader::new(Box::new(Cursor::new(start).chain(text))),
+            line: Vec::new(),
+            number: 0,
+            bytes: 0,
+        })
     }
 
     /// A BGZF file cut between two blocks is valid gzip, and only its last block gives it away.
@@ -104,7 +113,7 @@ pub struct Lines<'a> {
 }
 
 impl Lines<'_> {
-    /// The first few thousand bytes that are still unread.
+    /// The first few thousand bytes, if no line has been read.
     pub fn peek(&mut self) -> Result<&[u8], Cause> {
         Ok(without_mark(self.text.fill_buf()?))
     }
@@ -122,7 +131,12 @@ impl Lines<'_> {
         if read > limits::LINE_BYTES {
             return Err(Cause::LongLine.at(self.number));
         }
-        Ok(Some(without_mark(&self.line).trim_ascii()))
+        let line = without_mark(&self.line).trim_ascii();
+        // Otherwise a whole file would pass for its first line.
+        if !self.line.ends_with(b"\n") && line.contains(&b'\r') {
+            return Err(Cause::CarriageReturns.at(self.number));
+        }
+        Ok(Some(line))
     }
 }
 

@@ -73,15 +73,15 @@ fn read_spans(path: &Path) -> Result<BTreeMap<Vec<u8>, Vec<Span>>, Fault> {
 }
 
 fn region(line: &str, may_be_heading: bool) -> Result<Option<(Vec<u8>, Span)>, Cause> {
-    // A line has one kind of separator, so "1,000" between tabs is never taken for two columns.
-    let is_separator = |c: char| c.is_whitespace() || c == ',' || c == ';';
-    let separator = line.chars().find(|&c| is_separator(c)).filter(|c| !c.is_whitespace());
-    let mut fields = line
-        .split(|c: char| separator.map_or(c.is_whitespace(), |separator| c == separator))
-        .map(|field| field.trim().trim_matches('"'))
-        .filter(|field| !field.is_empty());
+    // A line has one separator, so "1,000" or "1 000" between tabs is never taken for two columns.
+    let fields_between = |separator| {
+        line.split(separator).map(|field| field.trim().trim_matches('"')).filter(|field| !field.is_empty())
+    };
+    let first_separator = line.chars().find(|c| ['\t', ' ', ',', ';'].contains(c));
+    let is_tabbed = fields_between('\t').nth(2).is_some();
+    let mut fields = fields_between(first_separator.filter(|_| !is_tabbed).unwrap_or('\t'));
     let Some(contig) = fields.next() else { return Ok(None) };
-    if contig.starts_with('#') || ["track", "browser"].iter().any(|word| contig.eq_ignore_ascii_case(word)) {
+    if contig.starts_with('#') || matches!(contig.split(' ').next(), Some("track" | "browser")) {
         return Ok(None);
     }
     if contig.starts_with('@') {

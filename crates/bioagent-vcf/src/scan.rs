@@ -141,6 +141,8 @@ struct Job<'a, 'r> {
 struct Reading<'a> {
     chunker: Chunker<'a>,
     taken: usize,
+    /// Bytes that progress has been told of.
+    reported: u64,
     ended: bool,
 }
 
@@ -156,7 +158,7 @@ impl<'a, 'r> Job<'a, 'r> {
         let collector = Ok(Collector::new(source.parser(), source.header.lines, regions, memory));
         Ok(Self {
             source,
-            reading: Mutex::new(Reading { chunker, taken: 0, ended: false }),
+            reading: Mutex::new(Reading { chunker, taken: 0, reported: 0, ended: false }),
             collecting: Mutex::new(Collecting { collector, next: 0, early: BTreeMap::new() }),
             collected: Condvar::new(),
         })
@@ -167,9 +169,9 @@ impl<'a, 'r> Job<'a, 'r> {
         if reading.ended {
             return Step::Done;
         }
-        let before = reading.chunker.bytes_read();
         let filled = reading.chunker.fill(chunk);
-        let (index, read) = (reading.taken, reading.chunker.bytes_read() - before);
+        let (index, read) = (reading.taken, reading.chunker.bytes_read() - reading.reported);
+        reading.reported += read;
         reading.taken += 1;
         reading.ended = !matches!(filled, Ok(true));
         drop(reading);

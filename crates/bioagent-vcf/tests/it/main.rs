@@ -1,0 +1,11 @@
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
+
+mod bad_input;
+mod callers;
+mod fixture;
+mod naive;
+mod regions;
+mod shared_data;
+mod sniff;
+mod statistics;
+mod warnings;
