@@ -99,7 +99,7 @@ pub enum Cause {
     TooManyContigs,
     #[error("has more than the limit of {} alleles at one site", limits::ALLELES_AT_A_SITE)]
     TooManyAlleles,
-    #[error("is not a BED line (contig, start, end): {0:?}")]
+    #[error("is not a BED line (a contig, then a start and an end in plain digits): {0:?}")]
     NotBed(String),
     #[error("the region ends at {end}, which is not after its start at {start} (BED starts count from 0)")]
     EmptyRegion { start: u32, end: u32 },

@@ -12,23 +12,32 @@ use crate::tally::Tally;
 pub fn merge(files: &mut [Scanned]) -> io::Result<Tally> {
     let contigs: BTreeSet<_> = files.iter().flat_map(|file| file.calls.contigs.keys()).cloned().collect();
     let mut tally = Tally::new(files.len());
-    let mut site = vec![None; files.len()];
     for contig in &contigs {
         let mut cursors = Vec::with_capacity(files.len());
         for file in files.iter_mut() {
             let part = file.calls.contigs.get(contig).cloned().unwrap_or(0..0);
             cursors.push(Cursor::new(&mut file.calls.spool, part)?);
         }
-        while let Some(&first) = cursors.iter().filter_map(Cursor::current).min_by_key(|allele| allele.key())
-        {
-            for (cursor, call) in cursors.iter_mut().zip(&mut site) {
-                *call = cursor.current().copied().filter(|allele: &Allele| allele.key() == first.key());
-                if call.is_some() {
-                    cursor.advance()?;
-                }
-            }
-            tally.add(first.change.class(), &site);
+        // With the usual counts known to the compiler, the loops over replicates and pairs unroll.
+        match cursors.len() {
+            2 => walk(&mut cursors, &mut [None; 2], &mut tally)?,
+            3 => walk(&mut cursors, &mut [None; 3], &mut tally)?,
+            count => walk(&mut cursors, &mut vec![None; count], &mut tally)?,
         }
     }
     Ok(tally)
+}
+
+#[inline(always)]
+fn walk(cursors: &mut [Cursor], site: &mut [Option<Allele>], tally: &mut Tally) -> io::Result<()> {
+    while let Some(&first) = cursors.iter().filter_map(Cursor::current).min_by_key(|allele| allele.key()) {
+        for (cursor, call) in cursors.iter_mut().zip(&mut *site) {
+            *call = cursor.current().copied().filter(|allele| allele.key() == first.key());
+            if call.is_some() {
+                cursor.advance()?;
+            }
+        }
+        tally.add(first.change.class(), site);
+    }
+    Ok(())
 }

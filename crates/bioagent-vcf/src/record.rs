@@ -137,7 +137,7 @@ impl Parser {
     }
 
     fn choose_layout(&mut self, format: &[u8]) {
-        match self.layouts.iter().position(|layout| layout.format == format) {
+        match self.layouts.iter().position(|layout| same(&layout.format, format)) {
             Some(0) => {}
             Some(index) => self.layouts.swap(0, index),
             None => {
@@ -216,7 +216,7 @@ impl Batch {
     /// Notes that a record stands here, whether or not it has alleles.
     fn advance(&mut self, contig: &[u8], position: u32) -> Result<(), Cause> {
         match self.runs.last_mut() {
-            Some(run) if run.contig == contig => {
+            Some(run) if same(&run.contig, contig) => {
                 if position < run.last_position {
                     return Err(Cause::Unsorted { position, previous: run.last_position });
                 }
@@ -243,6 +243,17 @@ impl Batch {
             *count += 1;
         }
     }
+}
+
+/// Equality for the few bytes of a contig or FORMAT, where a call to `memcmp` would cost more.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len()
+        && match a.len() {
+            4..=8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
+            9..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
+            _ => a == b,
+        }
 }
 
 fn is_sequence(bases: &[u8]) -> bool {

@@ -89,7 +89,7 @@ fn region(line: &str, may_be_heading: bool) -> Result<Option<(Vec<u8>, Span)>, C
         return Err(Cause::NotBed(excerpt(line.as_bytes())));
     }
     let (start, end) = (fields.next(), fields.next());
-    if let (Some(Ok(start)), Some(Ok(end))) = (start.map(str::parse), end.map(str::parse)) {
+    if let (Some(start), Some(end)) = (start.and_then(coordinate), end.and_then(coordinate)) {
         if end <= start {
             return Err(Cause::EmptyRegion { start, end });
         }
@@ -101,6 +101,15 @@ fn region(line: &str, may_be_heading: bool) -> Result<Option<(Vec<u8>, Span)>, C
         return Ok(None);
     }
     Err(Cause::NotBed(excerpt(line.as_bytes())))
+}
+
+/// Also as pandas (`100000.0`) and R (`1e+05`) write one. A spreadsheet's `1.23E+08` has lost digits.
+fn coordinate(text: &str) -> Option<u32> {
+    if text.contains("e+") {
+        let value: f64 = text.parse().ok()?;
+        return Some(value as u32).filter(|&whole| f64::from(whole) == value);
+    }
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 
 fn join_overlaps(spans: &mut Vec<Span>) {

@@ -63,6 +63,7 @@ pub struct PairSums {
 }
 
 impl PairSums {
+    #[inline(always)]
     fn add(&mut self, a: &Option<Allele>, b: &Option<Allele>) {
         match (a, b) {
             (Some(a), Some(b)) => {
@@ -144,6 +145,7 @@ pub fn pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
 }
 
 /// The same order as [`pairs`], as the plain loops that the compiler makes fastest.
+#[inline(always)]
 fn for_pairs<T, S>(mut items: &[T], states: &mut [S], mut visit: impl FnMut(&mut S, &T, &T)) {
     let mut states = states.iter_mut();
     while let [a, later @ ..] = items {
@@ -169,6 +171,7 @@ impl Tally {
     }
 
     /// Counts one allele, as each replicate has it.
+    #[inline(always)]
     pub fn add(&mut self, class: Class, site: &[Option<Allele>]) {
         let sums = match class {
             Class::Snv => &mut self.snv,
@@ -177,8 +180,9 @@ impl Tally {
         };
         for_pairs(site, &mut sums.pairs, PairSums::add);
 
+        let fractions = self.fractions.split_at_mut(site.len()).0;
         let (mut homozygous, mut sum) = (0, 0.0);
-        for (call, slot) in site.iter().zip(&mut self.fractions) {
+        for (call, slot) in site.iter().zip(&mut *fractions) {
             let Some(allele) = call else { return };
             let Some(fraction) = allele.fraction() else { return };
             *slot = fraction;
@@ -186,11 +190,11 @@ impl Tally {
             homozygous += usize::from(allele.homozygous);
         }
         let mut squares = 0.0;
-        for_pairs(&self.fractions, &mut sums.pairs, |pair, a, b| {
+        for_pairs(fractions, &mut sums.pairs, |pair, a, b| {
             pair.differences.add(a - b);
             squares += (a - b) * (a - b);
         });
-        for_pairs(&self.fractions, &mut self.grids, |grid, a, b| {
+        for_pairs(fractions, &mut self.grids, |grid, a, b| {
             let step = |value: f64| (value * STEPS as f64 + 0.5) as u32 as usize;
             if let Some(count) = grid.get_mut(step(a - b + 1.0) * GRID_COLUMNS + step((a + b) / 2.0)) {
                 *count += 1;

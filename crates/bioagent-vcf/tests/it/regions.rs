@@ -19,6 +19,7 @@ fn a_bed_file_is_read_as_people_save_it() {
         "\u{feff}My panel\r\n\r\nChrom\tStart\tEnd\r\nCHR1\t10\t20\r\n\t\t\r\nChr1\t50\t55\r\n",
         "  1   50 55 \n1 15 20\n1 10 17\n1 11 12\n2 0 100\n",
         "chrom,start,end\n\"1\",\"10\",\"20\"\n,,\n1, 50, 55\n",
+        "1\t1e+01\t20.0\n1\t50\t5.5e+01\n",
         "1;10;20\n1;50;55\n",
     ] {
         assert_eq!(within(bed).unwrap().overall, expected, "{bed}");
@@ -54,6 +55,7 @@ fn a_bad_bed_file_is_refused() {
         ("1\t10\t10\n", "panel.bed, line 1: the region ends at 10"),
         ("1\t1,000\t2,000\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
         ("1\t1 000\t2 000\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
+        ("1\t1.23E+08\t1.24E+08\n", "panel.bed, line 1: is not a BED line"),
         ("1\t-1\t9\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
         ("chr1:10-20\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
         ("@HD\tVN:1.6\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
