@@ -1,1 +1,20 @@
-//! Internal to Candor: graphs, failure classes, evidence and journal events. No stable API.
+//! Internal to Candor, with no stable API: depend on `candor` instead.
+//!
+//! Every decision of the runtime is made here, with no I/O and no clock: where a graph may go, what a
+//! failure means, whether to retry, and whether the evidence allows an answer.
+
+pub mod contract;
+pub mod failure;
+pub mod gap;
+pub mod graph;
+pub mod history;
+pub mod journal;
+pub mod ledger;
+pub mod limits;
+pub mod outcome;
+pub mod retry;
+pub mod service;
+pub mod text;
+
+/// The tool name under which model calls, and gaps in the model's text, are recorded.
+pub const MODEL: &str = "model";

@@ -1,0 +1,148 @@
+//! What a run must have before it may answer.
+
+use candor_claims::{Facts, Unsupported};
+use serde::{Deserialize, Serialize};
+
+use crate::MODEL;
+use crate::failure::Class;
+use crate::gap::Gap;
+use crate::ledger::Ledger;
+use crate::text::counted;
+
+/// What becomes of an answer that fails the claim check.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Claims {
+    /// It is refused.
+    #[default]
+    Enforce,
+    /// It is given as `partial`, with a notice.
+    Flag,
+    /// It is given as it stands.
+    Off,
+}
+
+/// A proposed answer, with what the claim check found in it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Draft {
+    pub(crate) text: String,
+    unsupported: Vec<Unsupported>,
+    pub(crate) gaps: Vec<Gap>,
+}
+
+impl Draft {
+    /// Text that a model wrote, checked against `facts`.
+    pub fn check(text: impl Into<String>, facts: &Facts) -> Self {
+        let text = text.into();
+        Self { unsupported: candor_claims::check(&text, facts), text, gaps: Vec::new() }
+    }
+
+    /// Text that code rendered from evidence. The contract still applies; only the claim check is skipped.
+    pub fn rendered(text: impl Into<String>) -> Self {
+        Self { text: text.into(), unsupported: Vec::new(), gaps: Vec::new() }
+    }
+
+    /// Adds gaps that the agent's own code found. The outcome is then at best `partial`.
+    #[must_use]
+    pub fn with_gaps(mut self, gaps: impl IntoIterator<Item = Gap>) -> Self {
+        self.gaps.extend(gaps);
+        self
+    }
+
+    /// The proposed text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// What the evidence does not support.
+    pub fn unsupported(&self) -> &[Unsupported] {
+        &self.unsupported
+    }
+
+    /// Counts what failed the check without quoting it: rejected text belongs in the trace alone.
+    pub(crate) fn claim_gap(&self) -> Option<Gap> {
+        let count = u64::try_from(self.unsupported.len()).ok().filter(|count| *count > 0)?;
+        let detail =
+            format!("the answer holds {} that the evidence does not support", counted(count, "statement"));
+        Some(Gap::new(MODEL, Class::Unsupported, detail))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Requirement {
+    Nothing,
+    AnyTool,
+    Tools(Vec<String>),
+}
+
+/// The evidence that an answer needs, and how strictly its claims are held to it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Contract {
+    requirement: Requirement,
+    pub(crate) claims: Claims,
+}
+
+impl Contract {
+    /// At least one tool call must have succeeded.
+    pub fn any_tool() -> Self {
+        Self { requirement: Requirement::AnyTool, claims: Claims::Enforce }
+    }
+
+    /// Each named tool must have succeeded, and no call to it be left failed, except with a 404.
+    /// With no names this is [`any_tool`](Self::any_tool).
+    pub fn require(tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let tools: Vec<String> = tools.into_iter().map(Into::into).collect();
+        if tools.is_empty() {
+            return Self::any_tool();
+        }
+        Self { requirement: Requirement::Tools(tools), ..Self::any_tool() }
+    }
+
+    /// For a turn of ordinary conversation, which needs no tool.
+    #[doc(hidden)]
+    pub fn claims_only() -> Self {
+        Self { requirement: Requirement::Nothing, ..Self::any_tool() }
+    }
+
+    /// Sets what becomes of an answer that fails the claim check.
+    #[must_use]
+    pub fn with_claims(self, claims: Claims) -> Self {
+        Self { claims, ..self }
+    }
+
+    /// Whether the evidence so far would allow an answer.
+    pub fn is_met_by(&self, ledger: &Ledger) -> bool {
+        self.unmet(ledger, &ledger.gaps()).is_none()
+    }
+
+    /// `None` if the contract is met; else the gaps that `failures` does not already name.
+    pub(crate) fn unmet(&self, ledger: &Ledger, failures: &[Gap]) -> Option<Vec<Gap>> {
+        match &self.requirement {
+            Requirement::Nothing => None,
+            Requirement::AnyTool if ledger.calls().succeeded > 0 => None,
+            Requirement::AnyTool if !failures.is_empty() => Some(Vec::new()),
+            Requirement::AnyTool => {
+                Some(vec![Gap::new(MODEL, Class::Missing, "no tool was called, so there is no evidence")])
+            }
+            Requirement::Tools(tools) => {
+                let mut met = true;
+                let mut never_called = Vec::new();
+                for tool in tools {
+                    let succeeded = ledger.tool_calls().any(|call| call.tool == *tool && call.result.is_ok());
+                    let left: Vec<&Gap> = failures.iter().filter(|gap| gap.tool == *tool).collect();
+                    // A subject that was not found may simply be misspelt.
+                    met &= succeeded && left.iter().all(|gap| gap.status == Some(404));
+                    if !succeeded && left.is_empty() {
+                        never_called.push(Gap::new(
+                            tool,
+                            Class::Missing,
+                            "it is required, but gave no result",
+                        ));
+                    }
+                }
+                (!met).then_some(never_called)
+            }
+        }
+    }
+}

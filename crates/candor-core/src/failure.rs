@@ -1,0 +1,263 @@
+//! What went wrong with an attempt, and the one place that decides what it means.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::excerpt;
+
+const DETAIL_CHARS: usize = 600;
+const CORRECTION_CHARS: usize = 300;
+
+/// What sending a call twice would do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Effect {
+    /// Changes nothing.
+    Read,
+    /// Changes something, but twice is the same as once.
+    Idempotent,
+    /// Changes something each time.
+    Write,
+}
+
+/// What the runtime does about a failure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Class {
+    /// May pass by itself, so it is retried.
+    Transient,
+    /// Will not pass, so the same call is not sent again.
+    Permanent,
+    /// The caller can correct the arguments.
+    Arguments,
+    /// A write may or may not have been applied, so the run stops for a person.
+    Ambiguous,
+    /// The source answered, but lacks what was asked.
+    Missing,
+    /// A limit was reached.
+    Limit,
+    /// The model's text failed the claim check.
+    Unsupported,
+}
+
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What happened, for choosing advice without reading message text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// An HTTP error status.
+    Status,
+    /// A redirect, which is never followed.
+    Redirect,
+    /// No connection was made.
+    NotConnected,
+    /// No whole reply came in time.
+    Timeout,
+    /// The connection broke, or the body was cut off.
+    Interrupted,
+    /// The reply is not of the promised type or shape.
+    Unreadable,
+    /// The reply passed its size cap.
+    TooLarge,
+    /// The account's quota is spent.
+    QuotaSpent,
+    /// The arguments were rejected before anything was done.
+    BadArguments,
+    /// The model asked for a tool that does not exist.
+    UnknownTool,
+    /// The tool itself reported an error.
+    Reported,
+    /// Our own process died during the attempt.
+    Crash,
+    /// The service has been failing, so the call was not sent.
+    CircuitOpen,
+    /// Code found the gap, and its detail says what it is.
+    Stated,
+}
+
+/// What a tool observed. The runtime turns it into a [`Failure`]; a tool never decides to retry.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    cause: Cause,
+    status: Option<u16>,
+    retry_after: Option<Duration>,
+    declared: Option<Class>,
+    detail: String,
+}
+
+impl Fault {
+    /// A fault, with detail for the operator.
+    pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
+        Self { cause, status: None, retry_after: None, declared: None, detail: detail.into() }
+    }
+
+    /// An HTTP error status, with the reply's body.
+    pub fn http(status: u16, body: &str) -> Self {
+        let cause = if (300..400).contains(&status) { Cause::Redirect } else { Cause::Status };
+        let separator = if body.trim().is_empty() { "" } else { ": " };
+        Self::new(cause, format!("HTTP {status}{separator}{body}")).with_status(status)
+    }
+
+    /// Names the HTTP status that came with the fault.
+    #[must_use]
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    /// Passes on how long the service asked us to wait.
+    #[must_use]
+    pub fn with_retry_after(self, retry_after: Option<Duration>) -> Self {
+        Self { retry_after, ..self }
+    }
+
+    /// Overrides the class, for a service known to differ from the usual meaning of its statuses.
+    /// On a write, any class but `ambiguous` is a promise that the write was not applied.
+    #[must_use]
+    pub fn with_class(self, class: Class) -> Self {
+        Self { declared: Some(class), ..self }
+    }
+
+    /// Rewrites the detail, before it is shortened.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn map_detail(self, rewrite: impl FnOnce(String) -> String) -> Self {
+        Self { detail: rewrite(self.detail), ..self }
+    }
+
+    /// `now` is in milliseconds since the Unix epoch.
+    #[doc(hidden)]
+    pub fn classify(self, effect: Effect, now: u64) -> Failure {
+        let class = self.declared.unwrap_or_else(|| self.usual_class(effect));
+        let retry_at = self.retry_after.map(|wait| now.saturating_add(crate::retry::millis(wait)));
+        Failure::new(Diagnosis { class, cause: self.cause, status: self.status, retry_at }, &self.detail)
+    }
+
+    fn usual_class(&self, effect: Effect) -> Class {
+        // The request may have been acted on.
+        let once_sent = |if_safe: Class| if effect == Effect::Write { Class::Ambiguous } else { if_safe };
+        match self.cause {
+            Cause::NotConnected | Cause::CircuitOpen => Class::Transient,
+            Cause::Timeout | Cause::Interrupted | Cause::Crash => once_sent(Class::Transient),
+            Cause::Unreadable | Cause::Reported => once_sent(Class::Permanent),
+            Cause::TooLarge => once_sent(Class::Limit),
+            Cause::QuotaSpent => Class::Permanent,
+            Cause::BadArguments | Cause::UnknownTool => Class::Arguments,
+            Cause::Stated => Class::Missing,
+            // 302 and 303 are also how a server says "done, see there".
+            Cause::Redirect if matches!(self.status, Some(302 | 303)) => once_sent(Class::Permanent),
+            Cause::Redirect => Class::Permanent,
+            Cause::Status => match self.status {
+                Some(400 | 422) => Class::Arguments,
+                Some(408 | 425 | 429) => Class::Transient,
+                // Some services rate-limit with 403, and then say how long to wait.
+                Some(403) if self.retry_after.is_some() => Class::Transient,
+                Some(400..=499) => Class::Permanent,
+                Some(500..=599) => once_sent(Class::Transient),
+                _ => once_sent(Class::Permanent),
+            },
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.detail)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// The part of a failure that holds no outside text, and so outlives erased payloads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnosis {
+    pub class: Class,
+    pub cause: Cause,
+    pub status: Option<u16>,
+    /// The service asked not to be called before this time, in milliseconds since the Unix epoch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_at: Option<u64>,
+}
+
+/// A classified failure, with one text for the operator and one for the model.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    diagnosis: Diagnosis,
+    detail: String,
+}
+
+impl Failure {
+    #[doc(hidden)]
+    pub fn new(diagnosis: Diagnosis, detail: &str) -> Self {
+        Self { diagnosis, detail: excerpt(detail, DETAIL_CHARS) }
+    }
+
+    #[doc(hidden)]
+    pub fn limit(detail: &str) -> Self {
+        Self::new(
+            Diagnosis { class: Class::Limit, cause: Cause::Stated, status: None, retry_at: None },
+            detail,
+        )
+    }
+
+    #[doc(hidden)]
+    pub fn diagnosis(&self) -> Diagnosis {
+        self.diagnosis
+    }
+
+    /// What the runtime did about it.
+    pub fn class(&self) -> Class {
+        self.diagnosis.class
+    }
+
+    /// What happened.
+    pub fn cause(&self) -> Cause {
+        self.diagnosis.cause
+    }
+
+    /// The HTTP status, if there was one.
+    pub fn status(&self) -> Option<u16> {
+        self.diagnosis.status
+    }
+
+    /// For the operator. It may quote the service, so it is never shown to a model.
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+
+    /// For the model: a fixed sentence, and for the class `arguments` the shortened reason.
+    pub fn for_model(&self) -> String {
+        let sentence = match self.class() {
+            Class::Arguments => {
+                let reason = excerpt(&self.detail, CORRECTION_CHARS);
+                return format!(
+                    "The call failed because its arguments were rejected. Correct them and call again, and do not guess the result. Reason: {reason}"
+                );
+            }
+            Class::Transient => {
+                "The call failed: the service is unavailable, and it has already been retried."
+            }
+            Class::Permanent if self.status() == Some(404) => {
+                "The call failed: the service does not know what was asked for."
+            }
+            Class::Permanent | Class::Unsupported => {
+                "The call failed, and repeating or rewording it will not help."
+            }
+            Class::Ambiguous => {
+                "The call failed, and it may or may not have been applied. Never repeat it: a person must check."
+            }
+            Class::Missing => "The call failed: the service lacks what was asked for.",
+            Class::Limit => "The call failed: a limit was reached.",
+        };
+        format!("{sentence} Its result is unknown, so do not guess it; say that you could not get it.")
+    }
+}

@@ -1,0 +1,89 @@
+//! Something that a run still lacked at its end.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::failure::{Cause, Class, Failure};
+use crate::text::{counted, excerpt};
+
+const SUBJECT_CHARS: usize = 80;
+
+/// Something that a run still lacked at its end.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Gap {
+    /// The tool that should have supplied it, or `model`.
+    pub tool: String,
+    /// The kind of failure.
+    pub class: Class,
+    /// The HTTP status, if there was one.
+    pub status: Option<u16>,
+    /// Attempts made to get it; 0 if nothing was sent.
+    pub attempts: u32,
+    /// For the operator. It may quote the service.
+    pub detail: String,
+    /// What happened.
+    pub cause: Cause,
+    /// Whom or what the call was about.
+    pub subject: Option<String>,
+}
+
+impl Gap {
+    /// A gap that an agent's own code found. `detail` is shown to users as the reason.
+    pub fn new(tool: &str, class: Class, detail: impl Into<String>) -> Self {
+        let (tool, detail) = (tool.to_owned(), detail.into());
+        Self { tool, class, status: None, attempts: 0, detail, cause: Cause::Stated, subject: None }
+    }
+
+    #[doc(hidden)]
+    pub fn from_failure(tool: &str, subject: Option<&str>, failure: &Failure, attempts: u32) -> Self {
+        Self {
+            status: failure.status(),
+            attempts,
+            cause: failure.cause(),
+            subject: subject.map(|subject| excerpt(subject, SUBJECT_CHARS)),
+            ..Self::new(tool, failure.class(), failure.detail())
+        }
+    }
+
+    /// Why it is missing, in our own words: never the service's.
+    pub fn reason(&self) -> String {
+        let what = match (self.cause, self.status) {
+            (Cause::Stated, _) => return self.detail.trim_end_matches('.').to_owned(),
+            (Cause::Status, Some(401)) => "the credential was rejected",
+            (Cause::Status, Some(403)) => "access was denied",
+            (Cause::Status, Some(404)) => "it was not found",
+            (Cause::Status, Some(429)) => "the service's rate limit was reached",
+            (Cause::Status, Some(500..)) => "the service failed",
+            (Cause::Status, _) => "the service rejected the request",
+            (Cause::Redirect, _) => "the service answered with a redirect, perhaps to a login page",
+            (Cause::NotConnected, _) => "no connection could be made",
+            (Cause::Timeout, _) => "no reply came in time",
+            (Cause::Interrupted, _) => "the reply was cut off",
+            (Cause::Unreadable, _) => "the reply was not of the promised type or shape",
+            (Cause::TooLarge, _) => "the reply was too large",
+            (Cause::QuotaSpent, _) => "the account's quota is spent",
+            (Cause::BadArguments, _) => "the arguments were rejected",
+            (Cause::UnknownTool, _) => "there is no such tool",
+            (Cause::Reported, _) => "it reported an error",
+            (Cause::Crash, _) => "this process stopped during the call",
+            (Cause::CircuitOpen, _) => "the service has been failing, so it was left to recover",
+        };
+        let attempts =
+            if self.attempts == 0 { "not sent".to_owned() } else { counted(self.attempts.into(), "attempt") };
+        match self.status {
+            Some(status) => format!("{what} (HTTP {status}, {attempts})"),
+            None => format!("{what} ({attempts})"),
+        }
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.subject {
+            Some(subject) => write!(f, "{} for {subject}: {}", self.tool, self.reason()),
+            None => write!(f, "{}: {}", self.tool, self.reason()),
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Every finished call of a run: what is known, what is still missing, and what must not be sent again.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use candor_claims::Facts;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::MODEL;
+use crate::failure::{Cause, Class, Effect, Failure};
+use crate::gap::Gap;
+
+/// Permanent failures in a row, other than 404, that close a tool for the run.
+pub const PERMANENT_FAILURES_TO_CLOSE: usize = 3;
+/// How often in a row a caller may correct its arguments.
+pub const CORRECTIONS: usize = 3;
+
+/// One finished call. An empty result is evidence; a failure is not, and offers no value.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Record {
+    /// The tool's name, or `model`.
+    pub tool: String,
+    /// Whom or what the call was about.
+    pub subject: Option<String>,
+    /// The arguments as they were asked for.
+    pub arguments: Value,
+    /// Attempts made; 0 if nothing was sent.
+    pub attempts: u32,
+    /// The evidence, or why there is none.
+    pub result: Result<Arc<Value>, Failure>,
+    /// Calls asked for together share a round: none of them came after another.
+    round: u32,
+}
+
+impl Record {
+    #[doc(hidden)]
+    pub fn new(
+        round: u32,
+        tool: String,
+        subject: Option<String>,
+        arguments: Value,
+        attempts: u32,
+        result: Result<Arc<Value>, Failure>,
+    ) -> Self {
+        Self { tool, subject, arguments, attempts, result, round }
+    }
+
+    fn failure(&self) -> Option<&Failure> {
+        self.result.as_ref().err()
+    }
+
+    fn is_about_the_same_as(&self, other: &Self) -> bool {
+        self.tool == other.tool
+            && match (&self.subject, &other.subject) {
+                (Some(a), Some(b)) => a.trim().to_lowercase() == b.trim().to_lowercase(),
+                _ => self.arguments == other.arguments,
+            }
+    }
+
+    fn is_cleared_by(&self, later: &Self) -> bool {
+        let Some(failure) = self.failure() else { return true };
+        let corrected = failure.class() == Class::Arguments
+            && later.round > self.round
+            && (later.tool == self.tool || failure.cause() == Cause::UnknownTool && later.tool != MODEL);
+        later.result.is_ok() && (corrected || self.is_about_the_same_as(later))
+    }
+}
+
+/// How many tool calls succeeded and failed. Model calls are not counted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Calls {
+    /// Calls that gave evidence.
+    pub succeeded: u32,
+    /// Calls that did not, sent or not.
+    pub failed: u32,
+}
+
+/// What the run's earlier calls say about a new one.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Admission {
+    /// Send it, but not before this time, if the service has named one.
+    Send { not_before: Option<u64> },
+    /// It ends at once with this result.
+    Settled(Result<Arc<Value>, Failure>),
+}
+
+/// A run's finished calls, in the order in which they were asked for.
+#[derive(Debug, Clone)]
+pub struct Ledger {
+    records: Vec<Record>,
+}
+
+impl Ledger {
+    #[doc(hidden)]
+    pub fn empty() -> Self {
+        Self { records: Vec::new() }
+    }
+
+    #[doc(hidden)]
+    pub fn push(&mut self, record: Record) {
+        self.records.push(record);
+    }
+
+    /// The tool calls, without the model's.
+    pub fn tool_calls(&self) -> impl Iterator<Item = &Record> {
+        self.records.iter().filter(|record| record.tool != MODEL)
+    }
+
+    /// How many tool calls succeeded and failed.
+    pub fn calls(&self) -> Calls {
+        self.tool_calls().fold(Calls::default(), |calls, record| match record.result {
+            Ok(_) => Calls { succeeded: calls.succeeded + 1, ..calls },
+            Err(_) => Calls { failed: calls.failed + 1, ..calls },
+        })
+    }
+
+    /// The failures that no later success has cleared: one gap for each tool and subject.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let mut merged: Vec<(&Record, Gap)> = Vec::new();
+        for (record, failure) in self.left_failed() {
+            let gap = Gap::from_failure(&record.tool, record.subject.as_deref(), failure, record.attempts);
+            match merged.iter_mut().find(|(first, _)| first.is_about_the_same_as(record)) {
+                // An unsent repeat says nothing new, unless it ran into a limit.
+                Some(_) if record.attempts == 0 && failure.class() != Class::Limit => {}
+                Some((_, earlier)) => *earlier = Gap { attempts: earlier.attempts + gap.attempts, ..gap },
+                None => merged.push((record, gap)),
+            }
+        }
+        merged.into_iter().map(|(_, gap)| gap).collect()
+    }
+
+    /// Adds what the tool calls allow an answer to say.
+    pub fn add_to(&self, facts: &mut Facts) {
+        for record in self.tool_calls() {
+            if let Ok(value) = &record.result {
+                facts.result(&record.tool, record.subject.as_deref(), &record.arguments, value);
+            }
+        }
+        for (record, failure) in self.left_failed().filter(|(record, _)| record.tool != MODEL) {
+            let said = failure.status().map(|status| format!("HTTP {status}"));
+            let said = if failure.class() == Class::Arguments { Some(failure.for_model()) } else { said };
+            facts.failed(&record.tool, record.subject.as_deref(), &record.arguments, said.as_deref());
+        }
+    }
+
+    fn left_failed(&self) -> impl Iterator<Item = (&Record, &Failure)> {
+        self.records.iter().enumerate().filter_map(|(index, record)| {
+            let failure = record.failure()?;
+            let cleared = self.records.iter().skip(index + 1).any(|later| record.is_cleared_by(later));
+            (!cleared).then_some((record, failure))
+        })
+    }
+
+    /// Decides whether a call may be sent. `arguments` is `None` for the model, whose calls all differ.
+    #[doc(hidden)]
+    pub fn admit(&self, tool: &str, arguments: Option<&Value>, effect: Effect, repeats: u32) -> Admission {
+        let earlier: Vec<&Record> = self.records.iter().filter(|record| record.tool == tool).collect();
+        let same: Vec<&Record> =
+            earlier.iter().copied().filter(|record| Some(&record.arguments) == arguments).collect();
+        if effect == Effect::Write
+            && let Some(applied) = same.iter().find(|record| record.result.is_ok())
+        {
+            return Admission::Settled(applied.result.clone());
+        }
+        match closing_failure(&earlier).or_else(|| repeated_failure(&same, repeats)) {
+            Some(failure) => Admission::Settled(Err(failure)),
+            None => {
+                let not_before =
+                    earlier.iter().filter_map(|record| record.failure()?.diagnosis().retry_at).max();
+                Admission::Send { not_before }
+            }
+        }
+    }
+}
+
+/// The failure that closed a tool, if one has. Once closed, a tool stays closed.
+fn closing_failure(calls: &[&Record]) -> Option<Failure> {
+    let mut permanent_in_a_row = 0;
+    let mut rejected_rounds = BTreeSet::new();
+    for record in calls {
+        let Some(failure) = record.failure() else {
+            permanent_in_a_row = 0;
+            rejected_rounds.clear();
+            continue;
+        };
+        match (failure.class(), failure.status()) {
+            (Class::Permanent, Some(401)) => return Some(failure.clone()),
+            (Class::Arguments, _) => drop(rejected_rounds.insert(record.round)),
+            _ if record.attempts == 0 => {}
+            (Class::Permanent, status) if status != Some(404) => permanent_in_a_row += 1,
+            _ => permanent_in_a_row = 0,
+        }
+        if permanent_in_a_row >= PERMANENT_FAILURES_TO_CLOSE {
+            return Some(failure.clone());
+        }
+        if rejected_rounds.len() > CORRECTIONS {
+            return Some(Failure::limit(&format!(
+                "the limit on corrected arguments ({CORRECTIONS}) was reached"
+            )));
+        }
+    }
+    None
+}
+
+/// The failure that an identical call would only meet again.
+fn repeated_failure(same_calls: &[&Record], repeats: u32) -> Option<Failure> {
+    let failures: Vec<&Failure> = same_calls.iter().rev().map_while(|record| record.failure()).collect();
+    let last = *failures.first()?;
+    let hopeless = match last.class() {
+        Class::Transient => u32::try_from(failures.len()).map_or(true, |count| count > repeats),
+        // The service's state may have changed since; the number of corrections bounds this.
+        Class::Arguments => false,
+        // A step's allowance is renewed at the next step.
+        Class::Limit => last.cause() == Cause::TooLarge,
+        Class::Permanent | Class::Ambiguous | Class::Missing | Class::Unsupported => true,
+    };
+    hopeless.then(|| last.clone())
+}

@@ -1,0 +1,212 @@
+//! How a run ends. Notices and refusals are written here, by code.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::contract::{Claims, Contract, Draft};
+use crate::failure::Class;
+use crate::gap::Gap;
+use crate::ledger::Ledger;
+use crate::text::excerpt;
+
+/// Retrieved items named in a refusal before the rest are counted.
+const RETRIEVED_SHOWN: usize = 20;
+
+/// The four ways in which a run ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// All that was asked for was done, on full evidence.
+    Complete,
+    /// There is an answer, and a notice of what it lacks.
+    Partial,
+    /// There is no answer.
+    Refused,
+    /// A write may or may not have been applied.
+    NeedsHuman,
+}
+
+impl Outcome {
+    #[doc(hidden)]
+    pub const ALL: [Self; 4] = [Self::Complete, Self::Partial, Self::Refused, Self::NeedsHuman];
+
+    /// The commands' exit code for this outcome.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Complete => 0,
+            Self::Refused => 3,
+            Self::NeedsHuman => 4,
+            Self::Partial => 5,
+        }
+    }
+
+    /// The name used in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Complete => "complete",
+            Self::Partial => "partial",
+            Self::Refused => "refused",
+            Self::NeedsHuman => "needs_human",
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl std::str::FromStr for Outcome {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let known = Self::ALL.into_iter().find(|outcome| outcome.as_str() == name);
+        known.ok_or_else(|| format!("`{name}` is not complete, partial, refused or needs_human"))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Body {
+    Complete { text: String },
+    Partial { notice: String, text: String },
+    Refused { message: String },
+    NeedsHuman { message: String },
+}
+
+/// A run's outcome with its text and gaps.
+///
+/// One that holds an answer comes only from checking a draft against the contract and the evidence.
+/// It cannot be written out:
+///
+/// ```compile_fail,E0451
+/// fn forge(real: candor_core::outcome::Ending) -> candor_core::outcome::Ending {
+///     candor_core::outcome::Ending { gaps: Vec::new(), ..real }
+/// }
+/// ```
+///
+/// It has no default:
+///
+/// ```compile_fail,E0599
+/// let _ = candor_core::outcome::Ending::default();
+/// ```
+///
+/// And it cannot be deserialised:
+///
+/// ```compile_fail,E0277
+/// let _ = serde_json::from_str::<candor_core::outcome::Ending>("{}");
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ending {
+    body: Body,
+    gaps: Vec<Gap>,
+}
+
+impl Ending {
+    /// The guard at the end of every run.
+    #[doc(hidden)]
+    pub fn judge(contract: &Contract, ledger: &Ledger, draft: Draft) -> Self {
+        let mut gaps = ledger.gaps();
+        let unmet = contract.unmet(ledger, &gaps);
+        let claim_gap = draft.claim_gap().filter(|_| contract.claims != Claims::Off);
+        let refuse = unmet.is_some()
+            || claim_gap.is_some() && contract.claims == Claims::Enforce
+            || gaps.iter().any(|gap| gap.class == Class::Ambiguous);
+        gaps.extend(unmet.into_iter().flatten().chain(draft.gaps).chain(claim_gap));
+        let body = if refuse {
+            Body::Refused { message: refusal(ledger, &gaps) }
+        } else if gaps.is_empty() {
+            Body::Complete { text: draft.text }
+        } else {
+            let missing: Vec<String> = gaps.iter().map(Gap::to_string).collect();
+            Body::Partial {
+                notice: format!("Notice: this answer is partial. {}.", missing.join("; ")),
+                text: draft.text,
+            }
+        };
+        Self { body, gaps }
+    }
+
+    /// Ends without an answer. `reasons` come on top of the calls that were left failed.
+    #[doc(hidden)]
+    pub fn refuse(ledger: &Ledger, reasons: Vec<Gap>) -> Self {
+        let mut gaps = ledger.gaps();
+        gaps.extend(reasons);
+        Self { body: Body::Refused { message: refusal(ledger, &gaps) }, gaps }
+    }
+
+    /// Stops for a person, who must verify `request`.
+    #[doc(hidden)]
+    pub fn needs_human(ledger: &Ledger, request: &str) -> Self {
+        let gaps = ledger.gaps();
+        let unsure: Vec<String> =
+            gaps.iter().filter(|gap| gap.class == Class::Ambiguous).map(Gap::to_string).collect();
+        let message = format!(
+            "Stopped for a person: a write may or may not have been applied, and will not be repeated.\n{}.\nVerify this request:\n  {request}",
+            unsure.join("; ")
+        );
+        Self { body: Body::NeedsHuman { message }, gaps }
+    }
+
+    /// Which of the four endings this is.
+    pub fn outcome(&self) -> Outcome {
+        match self.body {
+            Body::Complete { .. } => Outcome::Complete,
+            Body::Partial { .. } => Outcome::Partial,
+            Body::Refused { .. } => Outcome::Refused,
+            Body::NeedsHuman { .. } => Outcome::NeedsHuman,
+        }
+    }
+
+    /// The answer, if there is one. A partial one opens with its notice.
+    pub fn answer(&self) -> Option<String> {
+        match &self.body {
+            Body::Complete { text } => Some(text.clone()),
+            Body::Partial { notice, text } => Some(format!("{notice}\n\n{text}")),
+            Body::Refused { .. } | Body::NeedsHuman { .. } => None,
+        }
+    }
+
+    /// The notice of a partial answer, which names each gap's tool.
+    pub fn notice(&self) -> Option<&str> {
+        match &self.body {
+            Body::Partial { notice, .. } => Some(notice),
+            _ => None,
+        }
+    }
+
+    /// What code says of a refusal or a stop.
+    pub fn message(&self) -> Option<&str> {
+        match &self.body {
+            Body::Refused { message } | Body::NeedsHuman { message } => Some(message),
+            _ => None,
+        }
+    }
+
+    /// What was still missing.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+}
+
+fn refusal(ledger: &Ledger, gaps: &[Gap]) -> String {
+    let mut retrieved: Vec<String> = Vec::new();
+    for call in ledger.tool_calls().filter(|call| call.result.is_ok()) {
+        let name = call
+            .subject
+            .as_ref()
+            .map_or_else(|| call.tool.clone(), |of| format!("{} for {}", call.tool, excerpt(of, 80)));
+        if !retrieved.contains(&name) {
+            retrieved.push(name);
+        }
+    }
+    if retrieved.len() > RETRIEVED_SHOWN {
+        let rest = retrieved.split_off(RETRIEVED_SHOWN).len();
+        retrieved.push(format!("and {rest} more"));
+    }
+    let retrieved = if retrieved.is_empty() { "nothing".to_owned() } else { retrieved.join("; ") };
+    let reasons: String = gaps.iter().map(|gap| format!("\n- {gap}.")).collect();
+    format!("I could not complete this, so there is no answer.{reasons}\nRetrieved: {retrieved}.")
+}

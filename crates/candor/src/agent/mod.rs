@@ -1,0 +1,143 @@
+//! The tool-using agent: a model that asks for tools until it can answer, under the guard.
+
+mod steps;
+mod stored;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use candor_claims::Facts;
+use candor_core::MODEL;
+use candor_core::contract::Claims;
+use candor_core::gap::Gap;
+use candor_core::graph::Graph;
+use candor_core::limits::Limits;
+use candor_wire::ToolDefinition;
+
+pub use self::steps::Question;
+use self::steps::{CANNOT_COMPLETE, Step};
+use crate::config::{AgentFile, Source, Toolbox};
+use crate::environment::Environment;
+use crate::error::Error;
+use crate::model::Model;
+use crate::tool::Tool;
+
+/// The `kind` under which tool-using agents' runs are stored.
+pub const AGENT_KIND: &str = "agent";
+
+/// A model with tools, which answers a question from their results or says that it could not.
+pub struct Agent {
+    parts: AgentBuilder,
+    graph: Graph<Step>,
+    system: String,
+    definitions: Vec<ToolDefinition>,
+}
+
+/// Collects an [`Agent`]'s parts; [`build`](Self::build) checks them.
+#[must_use]
+pub struct AgentBuilder {
+    name: String,
+    model: Model,
+    instructions: String,
+    tools: Vec<Arc<dyn Tool>>,
+    require: Vec<String>,
+    claims: Claims,
+    limits: Limits,
+    facts: Facts,
+    unavailable: Vec<Gap>,
+    source: Option<Source>,
+}
+
+impl Agent {
+    /// Begins an agent whose runs are stored under `name`.
+    pub fn builder(name: &str, model: Model) -> AgentBuilder {
+        AgentBuilder {
+            name: name.to_owned(),
+            model,
+            instructions: String::new(),
+            tools: Vec::new(),
+            require: Vec::new(),
+            claims: Claims::Enforce,
+            limits: Limits::default(),
+            facts: Facts::new(),
+            unavailable: Vec::new(),
+            source: None,
+        }
+    }
+
+    /// The agent that a TOML file describes, with its MCP servers connected. `AGENT_MODEL` beats the
+    /// file's `model`.
+    pub async fn from_file(path: impl AsRef<Path>, environment: &Environment) -> Result<Self, Error> {
+        AgentFile::read(path.as_ref())?.into_agent(None, environment).await
+    }
+}
+
+impl AgentBuilder {
+    /// What the model is told to do. Figures in it may be used in an answer.
+    pub fn instructions(self, instructions: &str) -> Self {
+        Self { instructions: instructions.to_owned(), ..self }
+    }
+
+    /// Adds a tool.
+    pub fn tool(mut self, tool: impl Tool + 'static) -> Self {
+        self.tools.push(Arc::new(tool));
+        self
+    }
+
+    /// Refuses to answer unless this tool succeeded, and no call to it was left failed.
+    pub fn require(mut self, tool: &str) -> Self {
+        self.require.push(tool.to_owned());
+        self
+    }
+
+    /// Sets what becomes of an answer that still fails the claim check after its one repair.
+    pub fn claims(self, claims: Claims) -> Self {
+        Self { claims, ..self }
+    }
+
+    /// Sets the budgets of one run.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Sets what the claim check knows before any tool is called, such as thresholds and other names.
+    pub fn facts(self, facts: Facts) -> Self {
+        Self { facts, ..self }
+    }
+
+    pub(crate) fn described_by(self, source: Source, Toolbox { tools, unavailable }: Toolbox) -> Self {
+        Self { source: Some(source), tools, unavailable, ..self }
+    }
+
+    /// Checks the tools' names, and that the required ones exist.
+    pub fn build(mut self) -> Result<Agent, Error> {
+        for (tool, index) in self.tools.iter().zip(0..) {
+            check_tool_name(&tool.spec().name, self.tools.split_at(index).0).map_err(Error::Config)?;
+        }
+        let exists = |name: &&String| self.tools.iter().any(|tool| tool.spec().name == **name);
+        if let Some(unknown) = self.require.iter().find(|name| !exists(name) && self.unavailable.is_empty()) {
+            return Err(Error::Config(format!("the required tool `{unknown}` does not exist")));
+        }
+        self.facts.given(&self.instructions);
+        let (graph, system) = (steps::graph(&self.limits)?, steps::system_prompt(&self.instructions));
+        Ok(Agent { definitions: steps::definitions(&self.tools), graph, system, parts: self })
+    }
+}
+
+/// Model APIs take only such names, and each must mean one tool.
+pub(crate) fn check_tool_name(name: &str, earlier: &[Arc<dyn Tool>]) -> Result<(), String> {
+    if name.is_empty() || name.len() > 64 || !name.chars().all(is_name_character) {
+        return Err(format!("the tool name `{name}` must be 1 to 64 letters, digits, `_` or `-`"));
+    }
+    if name == MODEL || name == CANNOT_COMPLETE {
+        return Err(format!("the tool name `{name}` is reserved"));
+    }
+    if earlier.iter().any(|tool| tool.spec().name == name) {
+        return Err(format!("there are two tools named `{name}`"));
+    }
+    Ok(())
+}
+
+pub(crate) fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}

@@ -1,0 +1,321 @@
+//! The tool-using agent's graph and steps.
+
+use std::fmt;
+use std::sync::Arc;
+
+use candor_claims::Facts;
+use candor_core::MODEL;
+use candor_core::contract::{Claims, Contract, Draft};
+use candor_core::failure::{Cause, Class, Fault};
+use candor_core::gap::Gap;
+use candor_core::graph::{Allowance, Graph, GraphError};
+use candor_core::ledger::Record;
+use candor_core::limits::Limits;
+use candor_core::text::excerpt;
+use candor_wire::{Arguments, Message, ToolCall, ToolDefinition, ToolResult};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{AGENT_KIND, Agent, is_name_character};
+use crate::driver::{Call, Context, Halt};
+use crate::model::{Conversation, Model};
+use crate::tool::{Tool, plain};
+use crate::workflow::{Next, Workflow};
+
+pub(super) const CANNOT_COMPLETE: &str = "cannot_complete";
+const REASON_CHARS: usize = 300;
+/// More than this would bury the model in corrections.
+const FAULTS_SHOWN: usize = 12;
+
+/// What an [`Agent`] is asked.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Question {
+    #[serde(deserialize_with = "not_blank")]
+    question: String,
+}
+
+fn not_blank<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    if text.trim().is_empty() { Err(serde::de::Error::custom("the question is empty")) } else { Ok(text) }
+}
+
+impl<T: Into<String>> From<T> for Question {
+    fn from(question: T) -> Self {
+        Self { question: question.into() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Think,
+    Act,
+    Check,
+    Answer,
+    Refuse,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Think => "think",
+            Self::Act => "act",
+            Self::Check => "check",
+            Self::Answer => "answer",
+            Self::Refuse => "refuse",
+        })
+    }
+}
+
+pub struct State {
+    question: String,
+    messages: Vec<Message>,
+    /// The answer that was last checked, unless tools have been called since.
+    draft: Option<Draft>,
+    reasons: Vec<Gap>,
+}
+
+pub(super) fn graph(limits: &Limits) -> Result<Graph<Step>, GraphError> {
+    use Step::{Act, Answer, Check, Refuse, Think};
+    Graph::builder(Think)
+        .node(Think, Allowance::new(0, 1))
+        .node(Act, Allowance::new(limits.tool_calls, 0))
+        .node(Check, Allowance::NONE)
+        .node(Answer, Allowance::NONE)
+        .node(Refuse, Allowance::NONE)
+        .edge(Think, Act, "asks for tools")
+        .edge(Think, Check, "answers")
+        .edge(Think, Answer, "the repair failed")
+        .edge(Think, Refuse, "fails or gives up")
+        .bounded_edge(Act, Think, "results", limits.turns, Refuse)
+        .edge(Act, Refuse, "a limit was reached")
+        .bounded_edge(Check, Think, "repair", 1, Answer)
+        .edge(Check, Answer, "")
+        .build()
+}
+
+pub(super) fn system_prompt(instructions: &str) -> String {
+    let rules = format!(
+        "State only figures that the tool results or the user gave you; your answer is checked against them. \
+         If a call fails, never guess its result: say what you could not get, or call {CANNOT_COMPLETE}."
+    );
+    if instructions.trim().is_empty() { rules } else { format!("{instructions}\n\n{rules}") }
+}
+
+pub(super) fn definitions(tools: &[Arc<dyn Tool>]) -> Vec<ToolDefinition> {
+    let give_up = ToolDefinition {
+        name: CANNOT_COMPLETE.to_owned(),
+        description: "End the task without an answer, because what it needs is not available. This is better than guessing.".to_owned(),
+        parameters: json!({"type": "object", "properties": {"reason": {"type": "string"}}, "required": ["reason"]}),
+    };
+    let define = |tool: &Arc<dyn Tool>| {
+        let spec = tool.spec();
+        ToolDefinition {
+            name: spec.name.clone(),
+            description: spec.description.clone(),
+            parameters: spec.parameters().clone(),
+        }
+    };
+    tools.iter().map(define).chain([give_up]).collect()
+}
+
+impl Workflow for Agent {
+    type Node = Step;
+    type Input = Question;
+    type State = State;
+
+    fn name(&self) -> &str {
+        &self.parts.name
+    }
+
+    fn graph(&self) -> &Graph<Step> {
+        &self.graph
+    }
+
+    fn contract(&self) -> Contract {
+        Contract::require(&self.parts.require).with_claims(self.parts.claims)
+    }
+
+    fn tools(&self) -> &[Arc<dyn Tool>] {
+        &self.parts.tools
+    }
+
+    fn model(&self) -> Option<&Model> {
+        Some(&self.parts.model)
+    }
+
+    fn limits(&self) -> Limits {
+        self.parts.limits
+    }
+
+    fn kind(&self) -> &str {
+        AGENT_KIND
+    }
+
+    fn config(&self) -> Value {
+        self.stored()
+    }
+
+    fn title(&self, input: &Question) -> String {
+        input.question.clone()
+    }
+
+    fn start(&self, Question { question }: Question) -> State {
+        State {
+            messages: vec![Message::User(question.clone())],
+            question,
+            draft: None,
+            reasons: self.parts.unavailable.clone(),
+        }
+    }
+
+    async fn step(
+        &self,
+        step: Step,
+        state: &mut State,
+        context: &mut Context<'_>,
+    ) -> Result<Next<Step>, Halt> {
+        match step {
+            Step::Think => self.think(state, context).await.map(Next::Go),
+            Step::Act => self.act(state, context).await.map(Next::Go),
+            Step::Check => self.check(state, context).map(Next::Go),
+            Step::Answer => state
+                .draft
+                .take()
+                .map(Next::Answer)
+                .ok_or_else(|| Halt::error("there is no draft to answer with")),
+            Step::Refuse => Ok(Next::Refuse(std::mem::take(&mut state.reasons))),
+        }
+    }
+}
+
+impl Agent {
+    async fn think(&self, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
+        // Without one of its servers the model would not even know what it lacks.
+        if !state.reasons.is_empty() {
+            return Ok(Step::Refuse);
+        }
+        let conversation = Conversation {
+            system: &self.system,
+            messages: &state.messages,
+            tools: &self.definitions,
+            schema: None,
+        };
+        let Ok(reply) = context.converse(None, conversation).await? else {
+            return Ok(if state.draft.is_some() { Step::Answer } else { Step::Refuse });
+        };
+        if let Some(call) = reply.tool_calls.iter().find(|call| call.name == CANNOT_COMPLETE) {
+            state.reasons.push(giving_up(call, &self.facts(state, context)));
+            return Ok(Step::Refuse);
+        }
+        let next = if reply.tool_calls.is_empty() { Step::Check } else { Step::Act };
+        state.draft = None;
+        state.messages.push(Message::Assistant(reply));
+        Ok(next)
+    }
+
+    async fn act(&self, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
+        let asked = &last_reply(state)?.tool_calls;
+        let before = context.ledger().tool_calls().count();
+        let results = context.call_all(asked.iter().map(|call| self.call_for(call)).collect()).await?;
+        let told = asked
+            .iter()
+            .zip(context.ledger().tool_calls().skip(before))
+            .map(|(call, record)| tell(call, record))
+            .collect();
+        state.messages.push(Message::ToolResults(told));
+        // A reply that was too large is a limit too, but a narrower call may still fit.
+        let spent =
+            |failure: &crate::Failure| failure.class() == Class::Limit && failure.cause() != Cause::TooLarge;
+        Ok(if results.iter().any(|result| result.as_ref().is_err_and(spent)) {
+            Step::Refuse
+        } else {
+            Step::Think
+        })
+    }
+
+    fn check(&self, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
+        let draft = Draft::check(&last_reply(state)?.text, &self.facts(state, context));
+        let rejected = self.parts.claims != Claims::Off && !draft.unsupported().is_empty();
+        if rejected {
+            context
+                .note("rejected_draft", &json!({"text": draft.text(), "unsupported": draft.unsupported()}))?;
+            let faults: String = draft
+                .unsupported()
+                .iter()
+                .take(FAULTS_SHOWN)
+                .map(|fault| format!("\n- \"{}\": {}", fault.text, fault.reason))
+                .collect();
+            state.messages.push(Message::User(format!(
+                "Your answer was not shown, because the tool results do not support it:{faults}\n\
+                 Write the whole answer again from the tool results alone, or call {CANNOT_COMPLETE}."
+            )));
+        }
+        state.draft = Some(draft);
+        // No rewording can make up for required evidence that is missing.
+        Ok(if rejected && self.contract().is_met_by(context.ledger()) { Step::Think } else { Step::Answer })
+    }
+
+    fn call_for(&self, ToolCall { name, arguments, .. }: &ToolCall) -> Call<'_> {
+        match (self.parts.tools.iter().find(|tool| tool.spec().name == *name), arguments) {
+            (Some(tool), Arguments::Json(arguments)) => Call::new(&**tool, arguments.clone()),
+            (Some(_), Arguments::Malformed(text)) => Call::rejected(
+                name.clone(),
+                text.as_str().into(),
+                Fault::new(Cause::BadArguments, "the arguments are not valid JSON"),
+            ),
+            (None, _) => {
+                let known: Vec<&str> = self.definitions.iter().map(|tool| tool.name.as_str()).collect();
+                let fault = Fault::new(
+                    Cause::UnknownTool,
+                    format!("there is no such tool; there are: {}", known.join(", ")),
+                );
+                // The name is the model's own text, so only a tame form of it is recorded.
+                let tame: String = name.chars().filter(|c| is_name_character(*c)).take(64).collect();
+                let taken = tame.is_empty() || tame == MODEL || known.contains(&tame.as_str());
+                Call::rejected(if taken { "unknown_tool".to_owned() } else { tame }, Value::Null, fault)
+            }
+        }
+    }
+
+    fn facts(&self, state: &State, context: &Context<'_>) -> Facts {
+        let mut facts = self.parts.facts.clone();
+        facts.given(&state.question);
+        context.ledger().add_to(&mut facts);
+        facts
+    }
+}
+
+fn last_reply(state: &State) -> Result<&candor_wire::Reply, Halt> {
+    match state.messages.last() {
+        Some(Message::Assistant(reply)) => Ok(reply),
+        _ => Err(Halt::error("the model has not replied")),
+    }
+}
+
+fn tell(call: &ToolCall, record: &Record) -> ToolResult {
+    let text = match &record.result {
+        Ok(value) if record.attempts == 0 => format!(
+            "This was already done in this run, and was not sent again. Its result was: {}",
+            plain(value)
+        ),
+        Ok(value) => plain(value),
+        Err(failure) => failure.for_model(),
+    };
+    ToolResult { call_id: call.id.clone(), text, is_error: record.result.is_err() }
+}
+
+/// The reason is the model's text too, so it is shown only if it passes the claim check.
+fn giving_up(call: &ToolCall, facts: &Facts) -> Gap {
+    let reason = match &call.arguments {
+        Arguments::Json(arguments) => arguments.get("reason").and_then(Value::as_str),
+        Arguments::Malformed(_) => None,
+    };
+    let detail = match reason
+        .filter(|reason| !reason.trim().is_empty() && candor_claims::check(reason, facts).is_empty())
+    {
+        Some(reason) => format!("it gave up, saying \"{}\"", excerpt(reason, REASON_CHARS)),
+        None => "it gave up".to_owned(),
+    };
+    Gap::new(MODEL, Class::Missing, detail)
+}

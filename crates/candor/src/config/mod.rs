@@ -1,0 +1,252 @@
+//! An agent's TOML file. Every mistake in it is caught here, with its line, before anything is called.
+
+mod tool;
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use candor_core::contract::Claims;
+use candor_core::gap::Gap;
+use candor_core::limits::Limits;
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use self::tool::ToolTable;
+use crate::agent::{Agent, check_tool_name};
+use crate::environment::Environment;
+use crate::error::Error;
+use crate::model::Model;
+use crate::tool::Tool;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// A mistake, and where in the file it is.
+pub(crate) struct Mistake {
+    span: Range<usize>,
+    message: String,
+}
+
+impl Mistake {
+    fn at<T>(place: &Spanned<T>, message: impl ToString) -> Self {
+        Self { span: place.span(), message: message.to_string() }
+    }
+}
+
+/// The file as it was written: unexpanded, so it can be stored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Source {
+    fn error(&self, Mistake { span, message }: Mistake) -> Error {
+        let line = 1 + self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
+        Error::Config(format!("{}:{line}: {message}", self.path.display()))
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Tables {
+    name: Spanned<String>,
+    #[serde(default)]
+    instructions: String,
+    model: Option<Spanned<String>>,
+    #[serde(default)]
+    limits: LimitsTable,
+    #[serde(default)]
+    guard: GuardTable,
+    #[serde(default)]
+    tool: Vec<ToolTable>,
+    gateway: Option<Spanned<toml::Table>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LimitsTable {
+    turns: Option<NonZeroU32>,
+    tokens: Option<NonZeroU64>,
+    tool_calls: Option<NonZeroU32>,
+    time: Option<Span>,
+    usd: Option<Spanned<f64>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GuardTable {
+    #[serde(default)]
+    require: Vec<Spanned<String>>,
+    #[serde(default)]
+    claims: Claims,
+}
+
+/// A length of time, such as `"10s"` or `"5m"`.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+struct Span(Duration);
+
+impl TryFrom<String> for Span {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        const LONGEST: Duration = Duration::from_secs(7 * 24 * 3600);
+        let length =
+            humantime::parse_duration(&text).ok().filter(|length| !length.is_zero() && *length <= LONGEST);
+        length
+            .map(Self)
+            .ok_or_else(|| format!("`{text}` is not a time between 1ms and 7d, such as \"10s\" or \"5m\""))
+    }
+}
+
+/// An agent's file, read and checked but not yet connected to anything.
+#[derive(Debug)]
+pub struct AgentFile {
+    source: Source,
+    tables: Tables,
+}
+
+/// A file's tools, ready to call.
+#[doc(hidden)]
+pub struct Toolbox {
+    pub tools: Vec<Arc<dyn Tool>>,
+    /// Servers whose tools could not be listed.
+    pub unavailable: Vec<Gap>,
+}
+
+#[doc(hidden)]
+impl AgentFile {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let unreadable = |reason: &dyn std::fmt::Display| {
+            Error::Config(format!("cannot read {}: {reason}", path.display()))
+        };
+        let file = std::fs::File::open(path).map_err(|error| unreadable(&error))?;
+        let text = std::io::read_to_string(std::io::Read::take(file, MAX_FILE_BYTES + 1))
+            .map_err(|error| unreadable(&error))?;
+        if text.len() as u64 > MAX_FILE_BYTES {
+            return Err(unreadable(&"it is larger than 1 MiB"));
+        }
+        Self::parse(Source { path: path.to_owned(), text })
+    }
+
+    pub(crate) fn parse(source: Source) -> Result<Self, Error> {
+        // Only the message is used: the parser's own rendering quotes the line, which may hold a credential.
+        let tables: Tables = toml::from_str(&source.text).map_err(|error| {
+            source.error(Mistake { span: error.span().unwrap_or(0..0), message: error.message().to_owned() })
+        })?;
+        let name = tables.name.get_ref();
+        if name.trim().is_empty() || name.len() > 64 || name.contains(char::is_control) {
+            return Err(source.error(Mistake::at(&tables.name, "`name` must be one line of 1 to 64 bytes")));
+        }
+        if let Some(usd) =
+            tables.limits.usd.as_ref().filter(|usd| !(usd.get_ref().is_finite() && *usd.get_ref() > 0.0))
+        {
+            return Err(source.error(Mistake::at(usd, "`usd` must be a positive amount")));
+        }
+        Ok(Self { source, tables })
+    }
+
+    pub fn name(&self) -> &str {
+        self.tables.name.get_ref()
+    }
+
+    pub fn limits(&self) -> Limits {
+        let LimitsTable { turns, tokens, tool_calls, time, usd } = &self.tables.limits;
+        let mut limits = Limits::default();
+        limits.turns = turns.map_or(limits.turns, Into::into);
+        limits.tokens = tokens.map_or(limits.tokens, Into::into);
+        limits.tool_calls = tool_calls.map_or(limits.tool_calls, Into::into);
+        limits.time = time.map_or(limits.time, |time| time.0);
+        limits.usd = usd.as_ref().map(|usd| *usd.get_ref());
+        limits
+    }
+
+    pub fn required_tools(&self) -> impl Iterator<Item = &str> {
+        self.tables.guard.require.iter().map(|name| name.get_ref().as_str())
+    }
+
+    pub fn claims(&self) -> Claims {
+        self.tables.guard.claims
+    }
+
+    /// The `[gateway]` table, as the gateway's own type.
+    pub fn gateway<T: serde::de::DeserializeOwned>(&self) -> Result<Option<T>, Error> {
+        #[derive(Deserialize)]
+        struct OnlyGateway<T> {
+            gateway: T,
+        }
+        let Some(table) = &self.tables.gateway else { return Ok(None) };
+        let parsed = toml::from_str::<OnlyGateway<T>>(&self.source.text);
+        let mistake = |error: toml::de::Error| Mistake {
+            span: error.span().unwrap_or(table.span()),
+            message: error.message().to_owned(),
+        };
+        Ok(Some(parsed.map_err(|error| self.source.error(mistake(error)))?.gateway))
+    }
+
+    /// Expands the variables and readies the tools.
+    pub async fn toolbox(&self, environment: &Environment) -> Result<Toolbox, Error> {
+        let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
+        for table in &self.tables.tool {
+            let named = check_tool_name(table.name.get_ref(), &tools)
+                .map_err(|message| Mistake::at(&table.name, message));
+            tools.push(Arc::new(
+                named
+                    .and_then(|()| table.build(environment))
+                    .map_err(|mistake| self.source.error(mistake))?,
+            ));
+        }
+        Ok(Toolbox { tools, unavailable: Vec::new() })
+    }
+
+    /// `model` is a flag's value. It beats `AGENT_MODEL`, which beats the file.
+    pub async fn into_agent(self, model: Option<&str>, environment: &Environment) -> Result<Agent, Error> {
+        let model = self.model(model, environment)?;
+        let Toolbox { tools, unavailable } = self.toolbox(environment).await?;
+        let known: Vec<&str> = tools.iter().map(|tool| tool.spec().name.as_str()).collect();
+        // A server that is down may have the tool; the run is then refused for that reason.
+        if let Some(unknown) =
+            self.tables.guard.require.iter().find(|name| !known.contains(&name.get_ref().as_str()))
+            && unavailable.is_empty()
+        {
+            let message = format!(
+                "the required tool `{}` does not exist; there are: {}",
+                unknown.get_ref(),
+                known.join(", ")
+            );
+            return Err(self.source.error(Mistake::at(unknown, message)));
+        }
+        if tools.is_empty() && unavailable.is_empty() {
+            let message = "this agent has no tool, so it could never have evidence for an answer";
+            return Err(self.source.error(Mistake::at(&self.tables.name, message)));
+        }
+        let builder = Agent::builder(self.name(), model)
+            .instructions(&self.tables.instructions)
+            .limits(self.limits())
+            .claims(self.claims());
+        let builder = self.required_tools().fold(builder, |builder, name| builder.require(name));
+        let path =
+            std::path::absolute(&self.source.path).map_err(|error| Error::Config(error.to_string()))?;
+        builder.described_by(Source { path, ..self.source }, Toolbox { tools, unavailable }).build()
+    }
+
+    fn model(&self, flag: Option<&str>, environment: &Environment) -> Result<Model, Error> {
+        let model = match (flag.or(environment.get("AGENT_MODEL")), &self.tables.model) {
+            (Some(spec), _) => Model::from_spec(spec, environment)?,
+            (None, Some(spec)) => Model::from_spec(spec.get_ref(), environment)
+                .map_err(|error| self.source.error(Mistake::at(spec, error)))?,
+            (None, None) => None,
+        };
+        let missing = || {
+            Mistake::at(&self.tables.name, "this agent needs a model: set `model`, AGENT_MODEL or --model")
+        };
+        let model = model.ok_or_else(|| self.source.error(missing()))?;
+        if let Some(usd) = &self.tables.limits.usd {
+            model.require_price().map_err(|error| self.source.error(Mistake::at(usd, error)))?;
+        }
+        Ok(model)
+    }
+}

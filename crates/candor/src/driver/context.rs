@@ -1,0 +1,275 @@
+//! All that a step can do to the outside world.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use candor_core::MODEL;
+use candor_core::failure::{Failure, Fault};
+use candor_core::graph::Allowance;
+use candor_core::history::{History, PastCall};
+use candor_core::journal::{CallId, Event};
+use candor_core::ledger::Ledger;
+use candor_core::limits::{Budget, Usage};
+use candor_core::outcome::Ending;
+use candor_wire::{Message, Reply};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Recorder;
+use super::send::Target;
+use crate::error::Error;
+use crate::model::{Conversation, Model};
+use crate::result::RunResult;
+use crate::runtime::Runtime;
+use crate::secret::Redactor;
+use crate::store::{Commit, StoreError};
+use crate::tool::Tool;
+use crate::workflow::Identity;
+
+/// Evidence, or a classified failure after any retries.
+pub type CallResult = Result<Arc<Value>, Failure>;
+
+/// The run cannot go on. Pass it up with `?`.
+#[derive(Debug)]
+pub struct Halt(String);
+
+impl Halt {
+    /// Stops the run unfinished with an error, for a fault in the agent itself. Missing evidence is no
+    /// such fault: refuse instead.
+    pub fn error(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+
+    pub(super) fn into_error(self) -> Error {
+        Error::Workflow(self.0)
+    }
+}
+
+impl From<serde_json::Error> for Halt {
+    fn from(error: serde_json::Error) -> Self {
+        Self(format!("a value does not fit the type that the agent expects: {error}"))
+    }
+}
+
+pub(super) enum Stop {
+    Ambiguous { request: String },
+    Failed(Error),
+}
+
+/// A call that a step wants to make.
+pub struct Call<'a> {
+    pub(super) target: Target<'a>,
+    pub(super) subject: Option<String>,
+    pub(super) arguments: Value,
+}
+
+impl<'a> Call<'a> {
+    /// A call of `tool`.
+    pub fn new(tool: &'a dyn Tool, arguments: Value) -> Self {
+        Self { subject: tool.spec().subject_of(&arguments), target: Target::Tool(tool), arguments }
+    }
+
+    /// Says whom or what the call is about. A later success with the same subject clears its failure.
+    #[must_use]
+    pub fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: Some(subject.into()), ..self }
+    }
+
+    /// A call that a model got wrong: it counts and is recorded, and nothing is sent.
+    pub(crate) fn rejected(name: String, arguments: Value, fault: Fault) -> Self {
+        Self { target: Target::Rejected(name, fault), subject: None, arguments }
+    }
+}
+
+/// A single question to the model.
+#[derive(Debug, Clone, Copy)]
+pub struct Prompt<'a> {
+    purpose: &'a str,
+    system: &'a str,
+    user: &'a str,
+    schema: Option<&'a Value>,
+}
+
+impl<'a> Prompt<'a> {
+    /// `purpose` is the call's subject in the trace and in gaps, such as "report".
+    pub fn new(purpose: &'a str, system: &'a str, user: &'a str) -> Self {
+        Self { purpose, system, user, schema: None }
+    }
+
+    /// Asks for JSON of this schema. Not every server enforces it, so parse the reply with care.
+    #[must_use]
+    pub fn with_schema(self, schema: &'a Value) -> Self {
+        Self { schema: Some(schema), ..self }
+    }
+}
+
+/// A run, as its steps see it. Every call goes through here, and so is bounded and recorded.
+pub struct Context<'a> {
+    pub(super) runtime: &'a Runtime,
+    pub(super) recorder: Recorder<'a>,
+    pub(super) redactor: Redactor,
+    pub(super) budget: Budget,
+    pub(super) ledger: Ledger,
+    pub(super) past_calls: BTreeMap<CallId, PastCall>,
+    pub(super) next_call: CallId,
+    pub(super) round: u32,
+    pub(super) stop: Option<Stop>,
+    agent: &'a str,
+    model: Option<&'a Model>,
+    past_steps: VecDeque<String>,
+    past_notes: usize,
+    started_at: u64,
+}
+
+impl<'a> Context<'a> {
+    /// `history` is what is stored of the run so far; a new run has only its start.
+    pub(crate) fn new(
+        runtime: &'a Runtime,
+        identity: Identity<'a>,
+        recorder: Recorder<'a>,
+        history: History,
+    ) -> Self {
+        Self {
+            runtime,
+            recorder,
+            redactor: Redactor::new(identity.secrets),
+            budget: Budget::new(identity.limits),
+            ledger: Ledger::empty(),
+            past_calls: history.calls,
+            next_call: 0,
+            round: 0,
+            stop: None,
+            agent: identity.name,
+            model: identity.model,
+            past_steps: history.steps.into(),
+            past_notes: history.notes,
+            started_at: history.started_at,
+        }
+    }
+
+    /// The run's ID.
+    pub fn id(&self) -> &str {
+        self.recorder.run()
+    }
+
+    /// When the run was first started, in milliseconds since the Unix epoch. A replay sees the same.
+    pub fn started_at(&self) -> u64 {
+        self.started_at
+    }
+
+    /// The calls that have finished.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// What the model has cost so far.
+    pub fn usage(&self) -> Usage {
+        self.budget.usage()
+    }
+
+    /// Makes one call.
+    pub async fn call(&mut self, call: Call<'_>) -> Result<CallResult, Halt> {
+        self.call_all(vec![call]).await?.pop().ok_or_else(|| Halt::error("a call gave no result"))
+    }
+
+    /// Makes the calls, and gives their results in the same order. Neighbouring reads run concurrently;
+    /// a write runs alone, after all that stands before it.
+    pub async fn call_all(&mut self, calls: Vec<Call<'_>>) -> Result<Vec<CallResult>, Halt> {
+        self.round += 1;
+        let mut results = Vec::with_capacity(calls.len());
+        let mut calls = calls.into_iter().peekable();
+        while self.stop.is_none()
+            && let Some(first) = calls.next()
+        {
+            let concurrent = first.target.is_read();
+            let reads = std::iter::from_fn(|| calls.next_if(|call| concurrent && call.target.is_read()));
+            let group = std::iter::once(first).chain(reads).collect();
+            match self.dispatch(group).await {
+                Ok(finished) => results.extend(finished),
+                Err(error) => self.stop = Some(Stop::Failed(error)),
+            }
+        }
+        if self.stop.is_some() { Err(Halt::error("the run was stopped")) } else { Ok(results) }
+    }
+
+    /// Asks the agent's model. A truncated, refused or empty reply is a failure.
+    ///
+    /// The text is unchecked: show it only through [`Draft::check`](crate::Draft::check).
+    pub async fn ask(&mut self, prompt: Prompt<'_>) -> Result<Result<String, Failure>, Halt> {
+        let messages = [Message::User(self.redactor.text(prompt.user.to_owned()))];
+        let system = self.redactor.text(prompt.system.to_owned());
+        let conversation =
+            Conversation { system: &system, messages: &messages, tools: &[], schema: prompt.schema };
+        Ok(self.converse(Some(prompt.purpose), conversation).await?.map(|reply| reply.text))
+    }
+
+    pub(crate) async fn converse(
+        &mut self,
+        purpose: Option<&str>,
+        conversation: Conversation<'_>,
+    ) -> Result<Result<Reply, Failure>, Halt> {
+        let model = self.model.ok_or_else(|| Halt::error(format!("this agent has no {MODEL} to ask")))?;
+        let target = Target::Model { model, conversation, max_tokens: model.reply_tokens() };
+        Ok(
+            match self
+                .call(Call { target, subject: purpose.map(str::to_owned), arguments: Value::Null })
+                .await?
+            {
+                Ok(reply) => Ok(Reply::deserialize(&*reply)?),
+                Err(failure) => Err(failure),
+            },
+        )
+    }
+
+    /// Adds something to the trace, such as a rejected draft.
+    pub fn note(&mut self, name: &str, content: &impl Serialize) -> Result<(), Halt> {
+        match self.past_notes.checked_sub(1) {
+            Some(left) => self.past_notes = left,
+            None => {
+                let content = self.redactor.value(serde_json::to_value(content)?);
+                self.recorder.push(Event::Note { name: name.to_owned() }, Some(Arc::new(content)));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn enter_step(&mut self, node: &str, allowance: Allowance) -> Result<(), Error> {
+        self.budget.enter_step(allowance);
+        match self.past_steps.pop_front() {
+            Some(past) if past == node => {}
+            Some(past) => {
+                return Err(Error::Diverged(format!(
+                    "it goes to the step `{node}`, where the journal has `{past}`"
+                )));
+            }
+            None => drop(self.recorder.push(Event::Step { node: node.to_owned() }, None)),
+        }
+        Ok(())
+    }
+
+    pub(super) async fn finish(
+        mut self,
+        ending: &Ending,
+        fields: Map<String, Value>,
+        label: Option<String>,
+    ) -> Result<RunResult, Error> {
+        if let Some((id, call)) = self.past_calls.first_key_value() {
+            return Err(Error::Diverged(format!("it ends without call {id}, to {}", call.tool)));
+        }
+        let result = RunResult {
+            id: self.id().to_owned(),
+            agent: self.agent.to_owned(),
+            outcome: ending.outcome(),
+            fields,
+            message: ending.message().map(str::to_owned),
+            gaps: ending.gaps().to_vec(),
+            calls: self.ledger.calls(),
+            usage: self.budget.usage(),
+            duration_seconds: self.recorder.elapsed().as_secs_f64(),
+        };
+        let payload = serde_json::to_value(&result).map_err(StoreError::from)?;
+        self.recorder.push(Event::Finished { outcome: result.outcome, label }, Some(Arc::new(payload)));
+        self.recorder.commit(Commit { durable: false, last: true }).await?;
+        Ok(result)
+    }
+}

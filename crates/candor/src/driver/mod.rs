@@ -1,0 +1,57 @@
+//! The one loop that runs, resumes and replays every agent.
+
+mod context;
+mod dispatch;
+mod recorder;
+mod send;
+
+use candor_core::graph::Walk;
+use candor_core::outcome::Ending;
+
+use self::context::Stop;
+pub use self::context::{Call, CallResult, Context, Halt, Prompt};
+pub(crate) use self::recorder::Recorder;
+use crate::error::Error;
+use crate::result::RunResult;
+use crate::workflow::{Next, Presentation, Workflow};
+
+/// Walks the graph to its end, and gives the result with its label.
+pub(crate) async fn drive<W: Workflow>(
+    workflow: &W,
+    mut state: W::State,
+    mut context: Context<'_>,
+) -> Result<(RunResult, Option<String>), Error> {
+    let ending = walk(workflow, workflow.graph().walk(), &mut state, &mut context).await?;
+    let Presentation { fields, label } =
+        workflow.present(&state, &ending, &context).map_err(Halt::into_error)?;
+    let result = context.finish(&ending, fields, label.clone()).await?;
+    Ok((result, label))
+}
+
+async fn walk<W: Workflow>(
+    workflow: &W,
+    mut walk: Walk<'_, W::Node>,
+    state: &mut W::State,
+    context: &mut Context<'_>,
+) -> Result<Ending, Error> {
+    loop {
+        context.enter_step(&walk.at().to_string(), walk.allowance())?;
+        let next = workflow.step(walk.at(), state, context).await;
+        // A stop holds even if the step swallowed its `Halt`.
+        match context.stop.take() {
+            Some(Stop::Ambiguous { request }) => return Ok(Ending::needs_human(context.ledger(), &request)),
+            Some(Stop::Failed(error)) => return Err(error),
+            None => {}
+        }
+        let ending = match next.map_err(Halt::into_error)? {
+            Next::Go(to) => {
+                walk.advance(to)?;
+                continue;
+            }
+            Next::Answer(draft) => Ending::judge(&workflow.contract(), context.ledger(), draft),
+            Next::Refuse(reasons) => Ending::refuse(context.ledger(), reasons),
+        };
+        walk.finish()?;
+        return Ok(ending);
+    }
+}

@@ -1,0 +1,117 @@
+//! Collects a run's events, and commits them whenever the run is about to wait for the outside world.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use candor_core::journal::{Entry, Event, Tally};
+use serde_json::Value;
+
+use crate::error::Error;
+use crate::runtime::Runtime;
+use crate::store::{Commit, Lease};
+
+pub(crate) struct Recorder<'a> {
+    runtime: &'a Runtime,
+    run: String,
+    /// `None` in a replay, which stores and reports nothing.
+    lease: Option<Lease>,
+    pending: Vec<Entry>,
+    tally: Tally,
+    next_seq: u32,
+    elapsed_before: u64,
+    began_at: u64,
+}
+
+impl<'a> Recorder<'a> {
+    /// Continues after `stored`, which is empty for a new run.
+    pub fn new(runtime: &'a Runtime, run: &str, lease: Option<Lease>, stored: &[Entry]) -> Self {
+        let (next_seq, elapsed_before) = stored.last().map_or((1, 0), |last| (last.seq + 1, last.elapsed));
+        let (run, began_at) = (run.to_owned(), runtime.clock.now());
+        Self {
+            runtime,
+            run,
+            lease,
+            pending: Vec::new(),
+            tally: Tally::of(stored),
+            next_seq,
+            elapsed_before,
+            began_at,
+        }
+    }
+
+    pub fn run(&self) -> &str {
+        &self.run
+    }
+
+    pub fn is_replay(&self) -> bool {
+        self.lease.is_none()
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        Duration::from_millis(self.elapsed_at(self.runtime.clock.now()))
+    }
+
+    fn elapsed_at(&self, now: u64) -> u64 {
+        self.elapsed_before.saturating_add(now.saturating_sub(self.began_at))
+    }
+
+    /// Gives the event's time.
+    pub fn push(&mut self, event: Event, payload: Option<Arc<Value>>) -> u64 {
+        let at = self.runtime.clock.now();
+        self.tally.apply(&event);
+        self.pending.push(Entry { seq: self.next_seq, at, elapsed: self.elapsed_at(at), event, payload });
+        self.next_seq += 1;
+        at
+    }
+
+    pub async fn commit(&mut self, commit: Commit) -> Result<(), Error> {
+        let entries = std::mem::take(&mut self.pending);
+        let Some(lease) = &mut self.lease else { return Ok(()) };
+        lease.append(&entries, &self.tally, commit).await?;
+        for entry in &entries {
+            log(&self.run, entry);
+            self.runtime.observers.iter().for_each(|observer| observer(&self.run, entry));
+        }
+        Ok(())
+    }
+}
+
+/// A warning for each failed call, a line for each retry, an error for each refusal or stop.
+fn log(run: &str, entry: &Entry) {
+    let text = |field: &str| {
+        entry.payload.as_deref().and_then(|payload| payload.as_str().or_else(|| payload.get(field)?.as_str()))
+    };
+    match &entry.event {
+        Event::Retry { tool, attempt, failure, resume_at, .. } => {
+            let wait_ms = resume_at.saturating_sub(entry.at);
+            tracing::info!(
+                run,
+                tool,
+                status = failure.status,
+                attempt,
+                wait_ms,
+                detail = text(""),
+                "retrying"
+            );
+        }
+        Event::Failed { tool, attempts, failure, .. } => {
+            let class = failure.class.to_string();
+            tracing::warn!(
+                run,
+                tool,
+                status = failure.status,
+                class,
+                attempts,
+                detail = text(""),
+                "call failed"
+            );
+        }
+        Event::Finished { outcome, .. } => {
+            if let Some(message) = text("message") {
+                let reason = candor_core::text::excerpt(message, 400);
+                tracing::error!(run, outcome = outcome.as_str(), reason, "run ended without an answer");
+            }
+        }
+        _ => {}
+    }
+}

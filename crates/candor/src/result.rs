@@ -1,0 +1,54 @@
+//! What a run hands back.
+
+use candor_core::gap::Gap;
+use candor_core::history::Unusable;
+use candor_core::journal::{Entry, Event};
+use candor_core::ledger::Calls;
+use candor_core::limits::Usage;
+use candor_core::outcome::Outcome;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::error::Error;
+use crate::store::StoreError;
+
+/// A run's result: the object that `--json` prints and the store keeps.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunResult {
+    /// The run's ID in the store.
+    pub id: String,
+    /// The agent's name.
+    pub agent: String,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The agent's own part, such as `answer`.
+    #[serde(flatten)]
+    pub fields: Map<String, Value>,
+    /// What code says of a refusal or a stop.
+    pub message: Option<String>,
+    /// What was still missing at the end.
+    pub gaps: Vec<Gap>,
+    /// How many tool calls succeeded and failed.
+    pub calls: Calls,
+    /// Tokens and money.
+    pub usage: Usage,
+    /// Running time.
+    pub duration_seconds: f64,
+}
+
+impl RunResult {
+    /// The answer of a complete or partial run. A partial one opens with its notice.
+    pub fn answer(&self) -> Option<&str> {
+        self.fields.get("answer")?.as_str()
+    }
+
+    /// The result, if a journal that ends with `last` has one.
+    pub(crate) fn stored_in(run: &str, last: &Entry) -> Result<Option<Self>, Error> {
+        if !matches!(last.event, Event::Finished { .. }) {
+            return Ok(None);
+        }
+        let payload = last.payload.as_deref().ok_or_else(|| Error::unusable(run, Unusable::Erased))?;
+        Ok(Some(Self::deserialize(payload).map_err(StoreError::from)?))
+    }
+}

@@ -1,0 +1,154 @@
+//! A run has one writer. The heartbeat decides when another may take over; the epoch makes that safe.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use super::{Inner, Store, StoreError, signed};
+use crate::clock::{Clock, SystemClock};
+use crate::error::Error;
+
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// A process that has been silent this long is taken for dead.
+const SILENCE_MS: u64 = 4_000;
+const POLL: Duration = Duration::from_millis(200);
+
+pub(super) const BEAT: &str =
+    "INSERT INTO holders VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until";
+
+/// This process, as the store knows it.
+#[derive(Debug)]
+pub(super) struct Holder {
+    pub id: String,
+    leases: AtomicUsize,
+    beating: AtomicBool,
+}
+
+impl Holder {
+    pub fn new() -> Self {
+        let id = format!("{}-{:016x}", std::process::id(), fastrand::u64(..));
+        Self { id, leases: AtomicUsize::new(0), beating: AtomicBool::new(false) }
+    }
+
+    pub fn alive_until() -> i64 {
+        signed(SystemClock.now() + SILENCE_MS)
+    }
+}
+
+/// The right to append to one run.
+#[derive(Debug)]
+pub(crate) struct Lease {
+    pub(super) store: Store,
+    pub(super) run: String,
+    pub(super) epoch: i64,
+    /// Whether the store names us as the holder.
+    pub(super) held: bool,
+}
+
+impl Store {
+    /// The lease on a run that its first append will create.
+    pub(crate) fn lease_new(&self, run: &str) -> Lease {
+        self.lease(run, 1, false)
+    }
+
+    /// Takes a stored run's lease, waiting out a holder that has died but not one that is alive.
+    pub(crate) async fn lease_stored(&self, run: &str) -> Result<Lease, Error> {
+        let mut first_seen = None;
+        loop {
+            if let Some(epoch) = self.take_if_free(run).await? {
+                return Ok(self.lease(run, epoch, true));
+            }
+            let holder: Option<(Option<i64>,)> = on_pool!(&self.0.reader, pool => {
+                sqlx::query_as("SELECT alive_until FROM runs LEFT JOIN holders ON holders.id = holder WHERE runs.id = $1")
+                    .bind(run)
+                    .fetch_optional(pool)
+                    .await
+            })
+            .map_err(StoreError::from)?;
+            let (alive_until,) = holder.ok_or_else(|| Error::NoSuchRun(run.to_owned()))?;
+            if let Some(alive_until) = alive_until
+                && alive_until > *first_seen.get_or_insert(alive_until)
+            {
+                return Err(Error::Busy(run.to_owned()));
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    async fn take_if_free(&self, run: &str) -> Result<Option<i64>, StoreError> {
+        self.0.beat().await?;
+        Ok(on_pool!(&self.0.writer, pool => {
+            sqlx::query_scalar(
+                "UPDATE runs SET holder = $2, epoch = epoch + 1 WHERE id = $1 AND (holder IS NULL
+                   OR NOT EXISTS (SELECT 1 FROM holders WHERE holders.id = runs.holder AND alive_until > $3))
+                 RETURNING epoch",
+            )
+            .bind(run)
+            .bind(&self.0.holder.id)
+            .bind(signed(SystemClock.now()))
+            .fetch_all(pool)
+            .await?
+            .pop()
+        }))
+    }
+
+    fn lease(&self, run: &str, epoch: i64, held: bool) -> Lease {
+        self.0.holder.leases.fetch_add(1, Ordering::Relaxed);
+        if !self.0.holder.beating.swap(true, Ordering::Relaxed) {
+            tokio::spawn(keep_alive(Arc::downgrade(&self.0)));
+        }
+        Lease { store: self.clone(), run: run.to_owned(), epoch, held }
+    }
+}
+
+impl Inner {
+    async fn beat(&self) -> Result<(), StoreError> {
+        on_pool!(&self.writer, pool => {
+            sqlx::query(BEAT).bind(&self.holder.id).bind(Holder::alive_until()).execute(pool).await?;
+        });
+        Ok(())
+    }
+
+    async fn release(&self, run: &str, epoch: i64) -> Result<(), StoreError> {
+        on_pool!(&self.writer, pool => {
+            sqlx::query("UPDATE runs SET holder = NULL WHERE id = $1 AND epoch = $2").bind(run).bind(epoch).execute(pool).await?;
+        });
+        Ok(())
+    }
+}
+
+async fn keep_alive(store: Weak<Inner>) {
+    loop {
+        tokio::time::sleep(HEARTBEAT).await;
+        let Some(store) = store.upgrade() else { return };
+        if store.holder.leases.load(Ordering::Relaxed) > 0
+            && let Err(error) = store.beat().await
+        {
+            tracing::warn!(%error, "the heartbeat failed; another process may take over this one's runs");
+        }
+    }
+}
+
+impl Lease {
+    pub(crate) async fn release(mut self) -> Result<(), StoreError> {
+        self.held = false;
+        self.store.0.release(&self.run, self.epoch).await
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.store.0.holder.leases.fetch_sub(1, Ordering::Relaxed);
+        // A run that was dropped halfway is free at once. If the process is ending, its silence frees it.
+        if self.held
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            let (store, run, epoch) = (self.store.clone(), std::mem::take(&mut self.run), self.epoch);
+            runtime.spawn(async move {
+                if let Err(error) = store.0.release(&run, epoch).await {
+                    tracing::debug!(run, %error, "the lease could not be released");
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Where journals are kept: SQLite or PostgreSQL, behind one interface and one set of statements.
+
+use std::sync::Arc;
+
+/// Runs `$body` with `$pool` bound to whichever kind of pool `$backend` holds.
+macro_rules! on_pool {
+    ($backend:expr, $pool:ident => $body:expr) => {
+        match $backend {
+            $crate::store::Pool::Sqlite($pool) => $body,
+            $crate::store::Pool::Postgres($pool) => $body,
+        }
+    };
+}
+
+mod journal;
+mod lease;
+mod open;
+mod prune;
+mod runs;
+mod shared;
+mod stats;
+
+pub(crate) use journal::Commit;
+pub(crate) use lease::Lease;
+pub use prune::{Prune, Pruned};
+pub use runs::{RunFilter, RunSummary};
+pub use stats::{FailureCount, Stats};
+
+/// Why the store could not do what was asked.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StoreError(String);
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self(format!("the store failed: {error}"))
+    }
+}
+
+impl From<serde_json::Error> for StoreError {
+    fn from(error: serde_json::Error) -> Self {
+        Self(format!("the store holds a record that cannot be read: {error}"))
+    }
+}
+
+/// The connections under a store, for the job queue that shares its database.
+#[derive(Debug, Clone)]
+pub enum Pool {
+    /// A file, or memory.
+    Sqlite(sqlx::SqlitePool),
+    /// A server.
+    Postgres(sqlx::PgPool),
+}
+
+/// The journals of all runs. Any number of processes can share one; a clone shares its connections.
+#[derive(Debug, Clone)]
+pub struct Store(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    /// SQLite has one writer at a time, so writes queue for one connection and never spin on its lock.
+    writer: Pool,
+    reader: Pool,
+    holder: lease::Holder,
+    /// A database in memory lasts only while a connection to it is open.
+    _anchor: Option<std::sync::Mutex<sqlx::SqliteConnection>>,
+}
+
+impl Store {
+    /// The connections that write.
+    #[doc(hidden)]
+    pub fn pool(&self) -> &Pool {
+        &self.0.writer
+    }
+
+    /// Waits for the connections to close, so that SQLite leaves a single file behind.
+    pub async fn close(&self) {
+        on_pool!(&self.0.reader, pool => pool.close().await);
+        on_pool!(&self.0.writer, pool => pool.close().await);
+    }
+}
+
+/// SQL has no unsigned integers.
+fn signed(number: u64) -> i64 {
+    i64::try_from(number).unwrap_or(i64::MAX)
+}
+
+fn unsigned<T: TryFrom<i64>>(number: i64) -> Result<T, StoreError> {
+    T::try_from(number)
+        .map_err(|_| StoreError(format!("the store holds {number} where that is out of range")))
+}

@@ -1,0 +1,106 @@
+//! What an agent can call.
+
+mod attempt;
+mod http;
+mod schema;
+mod template;
+mod typed;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use candor_core::failure::{Effect, Fault};
+use serde_json::Value;
+
+pub use self::attempt::{Attempt, read_json};
+pub(crate) use self::http::{HttpTool, ReplyKind};
+pub(crate) use self::schema::Schema;
+pub(crate) use self::template::{UrlTemplate, Variables, plain};
+pub use self::typed::FnTool;
+use crate::error::Error;
+use crate::secret::Secret;
+
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const DEFAULT_MAX_BYTES: usize = 4 << 20;
+
+/// Something an agent can call. It makes one attempt; the runtime validates, times, retries and records.
+#[async_trait]
+pub trait Tool: Send + Sync {
+    /// Its name, effect and limits.
+    fn spec(&self) -> &ToolSpec;
+
+    /// Tries once. An empty result is a success.
+    async fn attempt(&self, arguments: &Value, attempt: &Attempt<'_>) -> Result<Value, Fault>;
+
+    /// Says why these arguments cannot be sent, beyond their schema.
+    fn check(&self, _arguments: &Value) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// The exact request, for the person who must verify an ambiguous write.
+    fn describe(&self, arguments: &Value) -> String {
+        format!("{} {arguments}", self.spec().name)
+    }
+}
+
+/// What the runtime and the model know of a tool.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ToolSpec {
+    /// The name that the model, the journal and gaps use.
+    pub name: String,
+    /// What the model is told that it does.
+    pub description: String,
+    /// What sending a call twice would do.
+    pub effect: Effect,
+    /// The argument that says whom or what a call is about.
+    pub subject: Option<String>,
+    /// The deadline of one attempt.
+    pub timeout: Duration,
+    /// The largest reply.
+    pub max_bytes: usize,
+    /// Tools of one service share its retry allowance, circuit breaker, pace and cache. Usually its origin.
+    pub service: String,
+    /// The least time between two attempts at the service, over all processes that share the store.
+    pub pace: Option<Duration>,
+    /// How long a read's result is kept in the store and reused for the same arguments.
+    pub cache_for: Option<Duration>,
+    /// Credentials that it uses, which are masked in everything that the run takes in.
+    pub secrets: Vec<Secret>,
+    pub(crate) parameters: Schema,
+}
+
+impl ToolSpec {
+    /// A tool that takes any object, with a 10 s deadline and replies of up to 4 MiB.
+    pub fn new(name: &str, description: &str, effect: Effect) -> Self {
+        Self {
+            name: name.to_owned(),
+            description: description.to_owned(),
+            effect,
+            subject: None,
+            timeout: DEFAULT_TIMEOUT,
+            max_bytes: DEFAULT_MAX_BYTES,
+            service: name.to_owned(),
+            pace: None,
+            cache_for: None,
+            secrets: Vec::new(),
+            parameters: Schema::any_object(),
+        }
+    }
+
+    /// Sets the JSON Schema that arguments must meet.
+    pub fn with_parameters(self, schema: Value) -> Result<Self, Error> {
+        let parameters =
+            Schema::new(schema).map_err(|error| Error::Config(format!("tool `{}`: {error}", self.name)))?;
+        Ok(Self { parameters, ..self })
+    }
+
+    /// The JSON Schema of the arguments.
+    pub fn parameters(&self) -> &Value {
+        self.parameters.source()
+    }
+
+    pub(crate) fn subject_of(&self, arguments: &Value) -> Option<String> {
+        arguments.get(self.subject.as_deref()?).filter(|value| !value.is_null()).map(plain)
+    }
+}

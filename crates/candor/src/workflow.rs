@@ -1,0 +1,195 @@
+//! An agent as a graph of steps over typed state.
+
+use std::sync::Arc;
+
+use candor_core::contract::{Contract, Draft};
+use candor_core::gap::Gap;
+use candor_core::graph::{Graph, Node};
+use candor_core::limits::{Limits, WorstCase};
+use candor_core::outcome::Ending;
+use futures_util::future::BoxFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::driver::{self, Context, Halt};
+use crate::error::Error;
+use crate::model::Model;
+use crate::result::RunResult;
+use crate::secret::Secret;
+use crate::tool::Tool;
+
+/// What follows a step.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Next<N> {
+    /// Take the edge to this step.
+    Go(N),
+    /// End with this answer, if the contract and the claim check allow it.
+    Answer(Draft),
+    /// End without an answer, for these reasons and the calls that were left failed.
+    Refuse(Vec<Gap>),
+}
+
+/// An agent's own part of its result.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Presentation {
+    /// Added to the result object.
+    pub fields: Map<String, Value>,
+    /// One word for lists, such as a verdict. It outlives erased payloads.
+    pub label: Option<String>,
+}
+
+impl Presentation {
+    /// The fields of a struct, and a label.
+    pub fn new(fields: &impl Serialize, label: Option<&str>) -> Result<Self, Halt> {
+        Ok(Self {
+            fields: serde_json::from_value(serde_json::to_value(fields)?)?,
+            label: label.map(str::to_owned),
+        })
+    }
+}
+
+/// An agent: a graph, and the code of its steps.
+///
+/// A run is resumed and replayed by running its steps again over the recorded calls. So a step must take
+/// everything from its state and its [`Context`]: no clock, randomness, file or network of its own.
+pub trait Workflow: Send + Sync {
+    /// The names of the steps.
+    type Node: Node;
+    /// What a run is asked. It is stored.
+    type Input: Serialize + DeserializeOwned;
+    /// What the steps pass on. It is rebuilt, not stored.
+    type State: Send + Sync;
+
+    /// The name under which its runs are stored.
+    fn name(&self) -> &str;
+
+    /// The steps and the ways between them.
+    fn graph(&self) -> &Graph<Self::Node>;
+
+    /// The evidence that an answer needs.
+    fn contract(&self) -> Contract;
+
+    /// Every tool that it may call. Their secrets are masked throughout the run.
+    fn tools(&self) -> &[Arc<dyn Tool>];
+
+    /// The state before the first step.
+    fn start(&self, input: Self::Input) -> Self::State;
+
+    /// Runs one step.
+    fn step(
+        &self,
+        node: Self::Node,
+        state: &mut Self::State,
+        context: &mut Context<'_>,
+    ) -> impl Future<Output = Result<Next<Self::Node>, Halt>> + Send;
+
+    /// The model that [`Context::ask`] calls.
+    fn model(&self) -> Option<&Model> {
+        None
+    }
+
+    /// The budgets of one run.
+    fn limits(&self) -> Limits {
+        Limits::default()
+    }
+
+    /// Which program can rebuild this agent from its [`config`](Self::config).
+    fn kind(&self) -> &str {
+        "custom"
+    }
+
+    /// What is needed to rebuild this agent for a resume or replay. It is stored, so it holds no secret.
+    fn config(&self) -> Value {
+        Value::Null
+    }
+
+    /// A line for lists of runs.
+    fn title(&self, input: &Self::Input) -> String {
+        match serde_json::to_value(input) {
+            Ok(Value::String(text)) => text,
+            Ok(other) => other.to_string(),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    /// The agent's own part of the result, once the guard has decided. By default, `answer`.
+    fn present(
+        &self,
+        _state: &Self::State,
+        ending: &Ending,
+        _context: &Context<'_>,
+    ) -> Result<Presentation, Halt> {
+        Presentation::new(&serde_json::json!({"answer": ending.answer()}), None)
+    }
+
+    /// The most that one run can spend.
+    fn worst_case(&self) -> WorstCase {
+        let model = self.model().map(|model| (model.reply_tokens(), model.token_price()));
+        WorstCase::new(self.graph().bounds(), &self.limits(), model)
+    }
+}
+
+/// What the runtime needs to know of an agent before its first step.
+pub struct Identity<'a> {
+    pub name: &'a str,
+    pub kind: &'a str,
+    pub limits: Limits,
+    pub model: Option<&'a Model>,
+    pub secrets: Vec<Secret>,
+}
+
+/// A [`Workflow`] with its types erased, so that commands and servers can run any agent. Every
+/// workflow has it, and it cannot be implemented otherwise.
+pub trait AnyWorkflow: Send + Sync {
+    #[doc(hidden)]
+    fn identity(&self) -> Identity<'_>;
+
+    #[doc(hidden)]
+    fn stored_config(&self) -> Value;
+
+    /// Checks that `input` fits, and gives the run's title.
+    #[doc(hidden)]
+    fn title_of(&self, input: &Value) -> Result<String, Error>;
+
+    #[doc(hidden)]
+    fn drive<'a>(
+        &'a self,
+        input: Value,
+        context: Context<'a>,
+    ) -> BoxFuture<'a, Result<(RunResult, Option<String>), Error>>;
+}
+
+impl<W: Workflow> AnyWorkflow for W {
+    fn identity(&self) -> Identity<'_> {
+        let of_tools = self.tools().iter().flat_map(|tool| tool.spec().secrets.iter().cloned());
+        let secrets = of_tools.chain(self.model().and_then(Model::secret)).collect();
+        Identity { name: self.name(), kind: self.kind(), limits: self.limits(), model: self.model(), secrets }
+    }
+
+    fn stored_config(&self) -> Value {
+        self.config()
+    }
+
+    fn title_of(&self, input: &Value) -> Result<String, Error> {
+        Ok(self.title(&typed_input::<W>(input)?))
+    }
+
+    fn drive<'a>(
+        &'a self,
+        input: Value,
+        context: Context<'a>,
+    ) -> BoxFuture<'a, Result<(RunResult, Option<String>), Error>> {
+        Box::pin(async move {
+            let state = self.start(typed_input::<W>(&input)?);
+            driver::drive(self, state, context).await
+        })
+    }
+}
+
+fn typed_input<W: Workflow>(input: &Value) -> Result<W::Input, Error> {
+    serde::Deserialize::deserialize(input)
+        .map_err(|error| Error::Config(format!("the input does not fit this agent: {error}")))
+}
