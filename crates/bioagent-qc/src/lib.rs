@@ -1,6 +1,6 @@
 //! Internal to BioAgent: benchmark formats, thresholds and verdicts. No stable API.
 //!
-//! `read_results` turns files, and [`pipeline::join`] turns API replies, into [`Evidence`].
+//! [`read_results`] turns files, and [`pipeline::join`] turns API replies, into [`Evidence`].
 //! [`judge`] holds that against [`Criteria`] and gives an [`Assessment`]. All three types can be
 //! stored, and judging is a pure function, so a stored run can be judged again.
 
@@ -10,12 +10,14 @@ mod check;
 mod criteria;
 mod evidence;
 mod findings;
+mod formats;
 mod history;
 mod json;
 mod judge;
 mod metric;
 pub mod pipeline;
 mod profile;
+mod read;
 mod replicates;
 mod stats;
 mod text;
@@ -37,6 +39,7 @@ pub use json::{AccuracyJson, ReproducibilityJson, RunJson};
 pub use judge::{JudgeError, judge};
 pub use metric::{Measure, Metric, VariantType};
 pub use profile::{Baseline, Profile, ProfileError, ProfileId, Rules};
+pub use read::{ReadError, ReadLimits, ReadOptions, read_results};
 pub use replicates::{Pair, Reproducibility};
 pub use stats::{Interval, MannKendall, mann_kendall, wilson};
 pub use value::{Finite, InvalidValue, Ratio, SampleId};

@@ -148,7 +148,7 @@ impl fmt::Display for SampleId {
     }
 }
 
-pub(crate) fn holds_word(text: &str, word: &str) -> bool {
+fn holds_word(text: &str, word: &str) -> bool {
     let (text, word) = (text.to_lowercase(), word.to_lowercase());
     text.char_indices().filter_map(|(at, _)| text.split_at_checked(at)).any(|(before, rest)| {
         !before.ends_with(char::is_alphanumeric)

@@ -52,6 +52,8 @@ pub enum Pattern {
     IccBlindSpot,
     /// Most shared alleles are homozygous, so a median CV of 0 says little.
     CvBlindSpot,
+    /// A warning of the VCF reader that has no pattern of its own.
+    OtherReplicateWarning,
 }
 
 impl Pattern {
@@ -80,6 +82,7 @@ impl Pattern {
             Self::StaleReproducibility => "Reproducibility leaves out the newest run",
             Self::IccBlindSpot => "The ICC says little here",
             Self::CvBlindSpot => "The median CV says little here",
+            Self::OtherReplicateWarning => "A warning about the replicates",
         }
     }
 

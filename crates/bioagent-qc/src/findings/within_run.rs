@@ -1,5 +1,7 @@
 //! Patterns that one run shows by itself. The cut-offs are rules of thumb, listed in docs/verdicts.md.
 
+use bioagent_vcf::giab_sample;
+
 use super::{Observation, Pattern, Sighting};
 use crate::accuracy::{Accuracy, Filter, Stratum};
 use crate::assessment::{RunAssessment, StratumScore};
@@ -8,7 +10,7 @@ use crate::evidence::Run;
 use crate::metric::Measure::{self, Precision, Recall};
 use crate::metric::Metric;
 use crate::metric::VariantType::{self, Indel, Snv};
-use crate::value::{SampleId, holds_word};
+use crate::value::SampleId;
 
 const TINY_RECALL: f64 = 0.5;
 const FAIR_PRECISION: f64 = 0.8;
@@ -19,17 +21,6 @@ const RECALL_LOST_IN_REPEATS: f64 = 0.02;
 /// Calls outside the confident regions lower a healthy genome's Ti/Tv by about a tenth.
 const TITV_SHIFT: f64 = 0.15;
 const MIN_SNVS_FOR_TITV: u64 = 1000;
-
-/// Each Genome in a Bottle sample's two names.
-const GIAB: [[&str; 2]; 7] = [
-    ["HG001", "NA12878"],
-    ["HG002", "NA24385"],
-    ["HG003", "NA24149"],
-    ["HG004", "NA24143"],
-    ["HG005", "NA24631"],
-    ["HG006", "NA24694"],
-    ["HG007", "NA24695"],
-];
 
 pub(super) fn find(sample: &SampleId, run: &Run, judged: &RunAssessment, filter: Filter) -> Vec<Sighting> {
     let mut found = Vec::new();
@@ -63,17 +54,11 @@ fn seen(run: &String, text: String) -> Observation {
 }
 
 fn wrong_truth(sample: &SampleId, run: &Run) -> Option<Observation> {
-    let named_in = |text: &str| -> Vec<&str> {
-        let is_named = |names: &&[&str; 2]| names.iter().any(|name| holds_word(text, name));
-        GIAB.iter().filter(is_named).map(|[name, _]| *name).collect()
-    };
     let truth = run.info.as_ref()?.truth.as_deref()?;
-    let own = named_in(sample.as_str());
     // The nearest name counts: a truth set may lie in a folder named for another sample.
-    let named = truth.rsplit(['/', '\\']).map(named_in).find(|named| !named.is_empty())?;
-    let is_other = !own.is_empty() && !named.iter().any(|name| own.contains(name));
-    is_other
-        .then(|| seen(&run.name, format!("the truth set is named for {}, not {sample}", named.join(" and "))))
+    let named = truth.rsplit(['/', '\\']).find_map(giab_sample)?;
+    (named != giab_sample(sample.as_str())?)
+        .then(|| seen(&run.name, format!("the truth set is named for {named}, not {sample}")))
 }
 
 fn no_calls(run: &Run, kind: VariantType, accuracy: &Accuracy) -> Option<Observation> {

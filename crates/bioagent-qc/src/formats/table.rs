@@ -1,0 +1,148 @@
+//! Delimited text, as a program writes it or a spreadsheet saves it.
+
+use std::collections::BTreeMap;
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+use super::Flaw;
+use super::cell::Cell;
+
+const DELIMITERS: [char; 4] = [',', '\t', ';', '|'];
+/// How far down the header may stand, below titles and empty rows.
+pub(super) const HEADER_WITHIN: usize = 50;
+
+/// The number of lines above the header that has `column`, and that header's delimiter.
+fn find_header(text: &str, column: &str) -> Option<(usize, char)> {
+    text.lines().take(HEADER_WITHIN).enumerate().find_map(|(above, line)| {
+        let is_wanted = |name: &str| name.trim_matches([' ', '"', '\u{a0}']).eq_ignore_ascii_case(column);
+        let splits = |delimiter: &char| line.contains(*delimiter) && line.split(*delimiter).any(is_wanted);
+        DELIMITERS.into_iter().find(splits).map(|delimiter| (above, delimiter))
+    })
+}
+
+pub(super) fn has_column(text: &str, column: &str) -> bool {
+    find_header(text, column).is_some()
+}
+
+pub(super) struct Table {
+    /// Positions by lower-case name.
+    columns: BTreeMap<String, usize>,
+    header: Line,
+    lines: Vec<Line>,
+    ends_in_newline: bool,
+}
+
+struct Line {
+    number: usize,
+    cells: StringRecord,
+}
+
+impl Table {
+    /// Reads from the header that has one of `markers`. Empty rows and `#` comments are dropped.
+    pub fn parse(text: &str, markers: &[&str]) -> Result<Self, Flaw> {
+        let no_header = || Flaw::new(format!("no header has the column {}", markers.join(" or ")));
+        let (above, delimiter) =
+            markers.iter().find_map(|name| find_header(text, name)).ok_or_else(no_header)?;
+        let body = text.splitn(above + 1, '\n').last().ok_or_else(no_header)?;
+        let mut reader = ReaderBuilder::new()
+            .delimiter(delimiter as u8)
+            .has_headers(false)
+            .flexible(true)
+            .trim(Trim::All)
+            .from_reader(body.as_bytes());
+
+        let mut lines = Vec::new();
+        for record in reader.records() {
+            let cells = record.map_err(|error| Flaw::new(error.to_string()))?;
+            let Some(start) = cells.position() else { continue };
+            // The reader places a record at the first of the blank lines before it.
+            let blank = body
+                .get(start.byte() as usize..)
+                .map_or(0, |rest| rest.bytes().take_while(|&b| b == b'\n').count());
+            let is_comment = !lines.is_empty() && cells.get(0).is_some_and(|first| first.starts_with('#'));
+            if !is_comment && cells.iter().any(|cell| !cell.is_empty()) {
+                lines.push(Line { number: above + start.line() as usize + blank, cells });
+            }
+        }
+        let mut lines = lines.into_iter();
+        let header = lines.next().ok_or_else(no_header)?;
+        let mut columns = BTreeMap::new();
+        for (position, name) in header.cells.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            if columns.insert(name.to_lowercase(), position).is_some() {
+                let flaw = Flaw::at_line(header.number, format!("the header has {name} twice"));
+                return Err(Flaw { column: Some(position + 1), ..flaw });
+            }
+        }
+        if lines.len() == 0 {
+            return Err(Flaw::at_line(header.number, "the file is cut off: it has a header and no rows"));
+        }
+        Ok(Self { columns, header, lines: lines.collect(), ends_in_newline: text.ends_with('\n') })
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        self.columns.contains_key(&column.to_lowercase())
+    }
+
+    pub fn ends_in_newline(&self) -> bool {
+        self.ends_in_newline
+    }
+
+    pub fn records(&self) -> impl DoubleEndedIterator<Item = Record<'_>> {
+        self.lines.iter().map(|line| Record { table: self, line })
+    }
+
+    fn last_line(&self) -> usize {
+        self.lines.last().unwrap_or(&self.header).number
+    }
+
+    /// The flaw of a file whose rows stop before `expected`.
+    pub fn cut_off_before(&self, expected: &str) -> Flaw {
+        Flaw::at_line(self.last_line(), format!("the file is cut off: it ends here, without {expected}"))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Record<'a> {
+    table: &'a Table,
+    line: &'a Line,
+}
+
+impl<'a> Record<'a> {
+    /// The record, if it has a cell under each column name and no value beyond them.
+    pub fn whole(self) -> Result<Self, Flaw> {
+        let (found, expected) =
+            (self.line.cells.len(), self.table.columns.values().max().map_or(0, |last| last + 1));
+        let has_surplus = self.line.cells.iter().skip(expected).any(|cell| !cell.is_empty());
+        if found >= expected && !has_surplus {
+            return Ok(self);
+        }
+        let is_cut = found < expected && self.line.number == self.table.last_line();
+        let lead = if is_cut { "the file is cut off: " } else { "" };
+        let flaw = self.flaw(format!("{lead}the row has {found} cells where the header has {expected}"));
+        Err(Flaw { column: Some(found.min(expected + 1)), ..flaw })
+    }
+
+    pub fn flaw(self, cause: impl Into<String>) -> Flaw {
+        Flaw::at_line(self.line.number, cause)
+    }
+
+    /// The first cell that holds anything.
+    pub fn label(self) -> &'a str {
+        self.line.cells.iter().find(|cell| !cell.is_empty()).unwrap_or("")
+    }
+
+    pub fn optional(self, name: &'a str) -> Option<Cell<'a>> {
+        let position = *self.table.columns.get(&name.to_lowercase())?;
+        Some(Cell {
+            text: self.line.cells.get(position)?,
+            name,
+            line: self.line.number,
+            column: position + 1,
+        })
+    }
+
+    pub fn cell(self, name: &'a str) -> Result<Cell<'a>, Flaw> {
+        let lacking = || Flaw::at_line(self.table.header.number, format!("the header has no {name} column"));
+        self.optional(name).ok_or_else(lacking)
+    }
+}
