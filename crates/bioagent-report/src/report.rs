@@ -1,0 +1,181 @@
+//! What a report is made from. These types are stored in a run's journal.
+
+use bioagent_qc::pipeline::Alert;
+use bioagent_qc::{Assessment, Evidence, Input, RunInfo, SampleId, Skipped, Source};
+use candor_core::gap::Gap;
+use candor_core::outcome::Outcome;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Report {
+    Analysis(Box<Analysis>),
+    Refusal(Box<Refusal>),
+}
+
+impl Report {
+    /// It follows from the gaps, so a report that lacks something cannot call itself complete.
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Analysis(analysis) if analysis.is_partial() => Outcome::Partial,
+            Self::Analysis(_) => Outcome::Complete,
+            Self::Refusal(_) => Outcome::Refused,
+        }
+    }
+}
+
+impl From<Analysis> for Report {
+    fn from(analysis: Analysis) -> Self {
+        Self::Analysis(Box::new(analysis))
+    }
+}
+
+impl From<Refusal> for Report {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refusal(Box::new(refusal))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Analysis {
+    pub assessment: Assessment,
+    /// The runtime's notice. Without one, it is written from the gaps.
+    pub notice: Option<String>,
+    pub gaps: Vec<Gap>,
+    /// As in [`Evidence::alerts`].
+    pub alerts: Source<Vec<Alert>>,
+    pub literature: Literature,
+    /// Only text that passed its check. Empty parts are left out.
+    pub prose: Option<Prose>,
+    pub provenance: Provenance,
+}
+
+impl Analysis {
+    pub(crate) fn is_partial(&self) -> bool {
+        self.notice.is_some() || !self.gaps.is_empty() || !self.assessment.missing.is_empty()
+    }
+}
+
+/// Why there is no analysis. It has no field that could hold a metric.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub sample: SampleId,
+    /// Advice is chosen by each gap's tool, class, cause and status. A `missing` gap of
+    /// `get_pipeline_runs` is an unknown sample; of `get_concordance_results`, one with no results yet.
+    pub gaps: Vec<Gap>,
+    /// The tools that did answer.
+    pub retrieved: Vec<String>,
+    /// The pipeline API's address; `None` for files.
+    pub address: Option<String>,
+    /// The lab's command that starts the pipeline API; `None` for the usual one.
+    pub start_command: Option<String>,
+    /// An error's own advice, such as `ReadError::advice`. It stands for the gaps that code found.
+    pub advice: Option<String>,
+    pub provenance: Provenance,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Literature {
+    NotSearched(NotSearched),
+    NothingFound {
+        queries: Vec<String>,
+    },
+    /// The reason is that of the `search_pubmed` gap.
+    Unavailable,
+    /// `queries` are in the order tried, so the last one found the papers.
+    Found {
+        queries: Vec<String>,
+        papers: Vec<Paper>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NotSearched {
+    NothingToExplain,
+    /// `--literature never`.
+    TurnedOff,
+    /// `--offline`.
+    Offline,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Paper {
+    pub pmid: String,
+    pub title: String,
+    pub journal: Option<String>,
+    pub year: Option<u16>,
+    /// Empty if PubMed has none.
+    #[serde(rename = "abstract")]
+    pub abstract_text: String,
+}
+
+/// What a model wrote, in the form that it is asked for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Prose {
+    pub summary: String,
+    pub interpretation: String,
+    pub literature: Vec<Citation>,
+    pub recommendations: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Citation {
+    pub pmid: String,
+    pub quote: String,
+    pub relevance: String,
+}
+
+/// The thresholds, profile, filter and order of runs are in [`Assessment::applied`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub run_id: String,
+    pub time: Timestamp,
+    /// The pipeline API's address without credentials, or the paths that were given.
+    pub sources: Vec<String>,
+    pub inputs: Vec<Input>,
+    pub skipped: Vec<Skipped>,
+    /// How each run was benchmarked, by its name, where that is recorded.
+    pub benchmarks: Vec<(String, RunInfo)>,
+    /// The model that was named, whether or not its text is in the report.
+    pub model: Option<String>,
+    pub versions: Vec<Version>,
+    pub tools_called: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version {
+    pub name: String,
+    pub version: String,
+}
+
+impl Provenance {
+    /// With this build's version, and nothing read or called yet.
+    pub fn new(run_id: impl Into<String>, time: Timestamp) -> Self {
+        Self {
+            run_id: run_id.into(),
+            time,
+            sources: Vec::new(),
+            inputs: Vec::new(),
+            skipped: Vec::new(),
+            benchmarks: Vec::new(),
+            model: None,
+            versions: vec![Version { name: "BioAgent".into(), version: env!("CARGO_PKG_VERSION").into() }],
+            tools_called: Vec::new(),
+        }
+    }
+
+    /// Takes `inputs`, `skipped` and `benchmarks` from the evidence.
+    #[must_use]
+    pub fn with_evidence(self, evidence: &Evidence) -> Self {
+        let benchmarks = evidence.runs.iter().filter_map(|run| Some((run.name.clone(), run.info.clone()?)));
+        Self {
+            inputs: evidence.inputs.clone(),
+            skipped: evidence.skipped.clone(),
+            benchmarks: benchmarks.collect(),
+            ..self
+        }
+    }
+}
