@@ -10,7 +10,7 @@ pub struct Prune {
     /// Runs started before this time, in milliseconds since the Unix epoch.
     pub before: u64,
     /// But not this many of the newest.
-    pub keep: u32,
+    pub keep: Option<u32>,
     /// Erase only their payloads, so that they still count in statistics.
     pub payloads_only: bool,
 }
@@ -44,7 +44,7 @@ impl Store {
         on_pool!(&self.0.writer, pool => {
             loop {
                 let query = sqlx::query_scalar(sqlx::AssertSqlSafe(chosen.as_str()));
-                let ids: Vec<String> = query.bind(signed(prune.before)).bind(i64::from(prune.keep)).fetch_all(pool).await?;
+                let ids: Vec<String> = query.bind(signed(prune.before)).bind(prune.keep.map_or(0, i64::from)).fetch_all(pool).await?;
                 if ids.is_empty() {
                     break;
                 }

@@ -1,0 +1,68 @@
+//! The `candor` command.
+
+mod run;
+
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use candor::internal::{AGENT_KIND, History};
+use candor::{Agent, AnyWorkflow, Environment};
+use candor_commands::{Common, Program, Purpose, Shared};
+use clap::Parser;
+
+/// Runs tool-using AI agents that say "I could not" when they could not.
+#[derive(Debug, Parser)]
+#[command(name = "candor", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 complete, 5 partial, 3 refused, 4 a person must check a write, 2 usage or configuration error.";
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Ask an agent a question
+    Run(run::Run),
+    /// Check an agent's file, and print its graph and the most that a run can spend
+    Plan(run::AgentArguments),
+    #[command(flatten)]
+    Shared(Shared),
+}
+
+struct Candor;
+
+impl Program for Candor {
+    const NAME: &'static str = "candor";
+
+    async fn rebuild(
+        &self,
+        run: &History,
+        purpose: Purpose,
+        environment: &Environment,
+    ) -> anyhow::Result<Box<dyn AnyWorkflow>> {
+        ensure!(
+            run.kind == AGENT_KIND,
+            "this is a run of the kind `{}`; use the program that started it",
+            run.kind
+        );
+        Ok(Box::new(match purpose {
+            Purpose::Resume => Agent::for_resume(&run.config, environment).await?,
+            Purpose::Replay => Agent::for_replay(&run.config)?,
+        }))
+    }
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, common } = Arguments::parse();
+    candor_commands::main(async {
+        let session = common.start()?;
+        match command {
+            Command::Run(run) => run.execute(&session).await,
+            Command::Plan(agent) => run::plan(&agent, &session).await,
+            Command::Shared(shared) => shared.execute(&Candor, &session).await,
+        }
+    })
+}

@@ -1,0 +1,11 @@
+//! The `candor` command, end to end, against servers on loopback. All data is synthetic.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
+
+mod configuration;
+mod crash;
+mod guard;
+mod models;
+mod support;
+mod tools;
+mod visibility;
+mod writes;

@@ -1,0 +1,135 @@
+//! An HTTP server that can misbehave in ways that a framework would not allow.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub method: String,
+    /// The path and query.
+    pub target: String,
+    /// Names are in lower case.
+    pub headers: BTreeMap<String, String>,
+    pub body: String,
+}
+
+impl Request {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Reply {
+    Http {
+        status: u16,
+        headers: Vec<(&'static str, String)>,
+        body: String,
+    },
+    /// Says nothing until the client gives up.
+    Hang,
+    /// Closes the connection without a word.
+    Drop,
+    /// Promises more body than it sends.
+    CutOff,
+    /// A body without end.
+    Endless,
+}
+
+impl Reply {
+    pub fn json(body: Value) -> Self {
+        Self::text(200, &body.to_string()).header("content-type", "application/json")
+    }
+
+    pub fn text(status: u16, body: &str) -> Self {
+        Self::Http { status, headers: Vec::new(), body: body.to_owned() }
+    }
+
+    pub fn login_page() -> Self {
+        Self::text(200, "<html>Sign in</html>").header("content-type", "text/html")
+    }
+
+    pub fn header(mut self, name: &'static str, value: &str) -> Self {
+        if let Self::Http { headers, .. } = &mut self {
+            headers.push((name, value.to_owned()));
+        }
+        self
+    }
+
+    fn send(self, mut stream: TcpStream) -> std::io::Result<()> {
+        match self {
+            Self::Http { status, headers, body } => {
+                let headers: String =
+                    headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+                let length = body.len();
+                stream.write_all(format!("HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {length}\r\n{headers}\r\n{body}").as_bytes())
+            }
+            Self::Hang => stream.read(&mut [0]).map(drop),
+            Self::Drop => Ok(()),
+            Self::CutOff => stream.write_all(b"HTTP/1.1 200 X\r\ncontent-length: 99\r\n\r\n[{\"id\""),
+            Self::Endless => {
+                stream.write_all(b"HTTP/1.1 200 X\r\n\r\n[")?;
+                (0..1 << 16).try_for_each(|_| stream.write_all(&[b' '; 1 << 16]))
+            }
+        }
+    }
+}
+
+pub struct Server {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+impl Server {
+    /// `answer` is given each request, and how many came before it.
+    pub fn start(answer: impl Fn(&Request, usize) -> Reply + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server =
+            Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let (requests, answer) = (server.requests.clone(), Arc::new(answer));
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let (requests, answer) = (requests.clone(), answer.clone());
+                std::thread::spawn(move || {
+                    let request = read(&stream)?;
+                    let earlier = {
+                        let mut requests = requests.lock().unwrap();
+                        requests.push(request.clone());
+                        requests.len() - 1
+                    };
+                    answer(&request, earlier).send(stream).ok()
+                });
+            }
+        });
+        server
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    pub fn count(&self) -> usize {
+        self.requests.lock().unwrap().len()
+    }
+
+    pub fn wait_for(&self, requests: usize) {
+        super::wait_until(&format!("{requests} requests"), || self.count() >= requests);
+    }
+}
+
+fn read(stream: &TcpStream) -> Option<Request> {
+    let mut reader = BufReader::new(stream);
+    let head: Vec<String> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let mut first = head.first()?.split(' ').map(str::to_owned);
+    let header =
+        |line: &String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
+    let headers: BTreeMap<String, String> = head.iter().skip(1).filter_map(header).collect();
+    let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
+    let body = std::io::read_to_string(reader.take(length)).ok()?;
+    Some(Request { method: first.next()?, target: first.next()?, headers, body })
+}

@@ -1,0 +1,133 @@
+//! A write is sent once, or goes to a person.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn paying_agent(keys: &str) -> String {
+    without_require().replace("method = \"POST\"", &format!("method = \"POST\"\n{keys}"))
+}
+
+/// A model that pays again whatever it is told.
+fn insistent() -> Vec<Value> {
+    vec![pay("INV-1001"), pay("INV-1001"), say("INV-1001 is paid.")]
+}
+
+fn first_payment_meets(reply: Reply) -> impl Fn(&Request, usize) -> Reply {
+    move |request, earlier| if earlier == 0 { reply.clone() } else { invoices(request) }
+}
+
+#[test]
+fn a_write_that_may_have_been_applied_stops_the_run() {
+    let see_other = Reply::text(303, "").header("location", "/payments/1");
+    for reply in [
+        Reply::Hang,
+        Reply::Drop,
+        Reply::CutOff,
+        Reply::text(500, ""),
+        Reply::text(503, ""),
+        Reply::login_page(),
+        see_other,
+    ] {
+        let lab = Lab::new(&paying_agent("timeout = \"2s\""), first_payment_meets(reply), insistent());
+        let result = lab.ask().ended("needs_human");
+        assert_eq!(result["gaps"][0]["class"], "ambiguous");
+        assert_eq!(result["answer"], Value::Null);
+        let request = format!("POST {}/payments {{\"invoice\":\"INV-1001\"}}", lab.api.url);
+        assert!(result["message"].as_str().unwrap().contains(&request), "{result}");
+
+        lab.candor(&["runs", "resume", "last", "--json"]).ended("needs_human");
+        assert_eq!(Ran::of(&mut lab.bare_command(&["runs", "replay", "last"])).code, 0);
+        assert_eq!(lab.counts(), (1, 1));
+    }
+}
+
+#[test]
+fn a_person_resolves_it_and_the_run_goes_on() {
+    for (finding, payments) in [("--applied", 1), ("--not-applied", 2)] {
+        let lab = Lab::new(&paying_agent(""), first_payment_meets(Reply::Drop), insistent());
+        lab.ask().ended("needs_human");
+
+        assert_eq!(lab.candor(&["runs", "resolve", "last", finding]).code, 0);
+        let second_opinion = lab.candor(&["runs", "resolve", "last", "--not-applied"]);
+        let result = lab.candor(&["runs", "resume", "last", "--json"]).ended("complete");
+
+        assert_eq!(second_opinion.code, 2);
+        assert!(second_opinion.stderr.contains("no write that waits for a person"));
+        assert_eq!(gaps(&result), json!([]));
+        assert_eq!(lab.counts(), (payments, 3));
+        assert_eq!(lab.candor(&["runs", "replay", "last"]).code, 0);
+    }
+}
+
+#[test]
+fn a_write_that_was_certainly_not_applied_is_retried_or_fails_plainly() {
+    let login = Reply::text(302, "").header("location", "/login?next=/payments");
+    let cases = [
+        (Reply::text(429, "").header("retry-after", "0"), "complete", 2),
+        (Reply::text(403, ""), "refused", 1),
+        (login, "refused", 1),
+    ];
+    for (reply, outcome, sent) in cases {
+        let lab = Lab::new(&paying_agent(""), first_payment_meets(reply), insistent());
+        lab.ask().ended(outcome);
+        assert_eq!(lab.api.count(), sent);
+    }
+}
+
+#[test]
+fn a_write_that_found_no_server_is_not_ambiguous() {
+    let lab = Lab::healthy(&paying_agent(""), vec![pay("INV-1001"), say("Done.")]);
+    let result = Ran::of(lab.asking().env("INVOICE_API", "http://127.0.0.1:0")).ended("refused");
+    assert_eq!(gaps(&result), json!([["pay_invoice", "transient", null, 3]]));
+}
+
+#[test]
+fn retries_under_an_idempotency_header_reuse_one_key() {
+    let api = |request: &Request, earlier| match earlier {
+        0 => Reply::Drop,
+        1 => Reply::text(409, "still running"),
+        _ => invoices(request),
+    };
+    let lab = Lab::new(
+        &paying_agent("idempotency_header = \"Idempotency-Key\""),
+        api,
+        vec![pay("INV-1001"), pay("INV-1002"), say("Done.")],
+    );
+    lab.ask().ended("complete");
+    lab.ask().ended("complete");
+    let keys: Vec<String> =
+        lab.api.requests().iter().map(|request| request.headers["idempotency-key"].clone()).collect();
+    assert_eq!(keys.len(), 6);
+    assert!(keys[0] == keys[1] && keys[1] == keys[2]);
+    assert_eq!(keys.iter().collect::<std::collections::BTreeSet<_>>().len(), 4);
+}
+
+#[test]
+fn writes_run_one_at_a_time_and_none_follows_an_ambiguous_one() {
+    let busy = AtomicBool::new(false);
+    let api = move |request: &Request, earlier| {
+        let overlapped = busy.swap(true, Ordering::SeqCst);
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        busy.store(false, Ordering::SeqCst);
+        if overlapped || earlier == 2 { Reply::Drop } else { invoices(request) }
+    };
+    let payments =
+        ["INV-1", "INV-2", "INV-3", "INV-4"].map(|invoice| ("pay_invoice", json!({"invoice": invoice})));
+    let lab = Lab::new(&paying_agent(""), api, vec![call(&payments), say("Done.")]);
+    lab.ask().ended("needs_human");
+    let paid: Vec<Value> =
+        lab.api.requests().iter().map(|request| request.json()["invoice"].clone()).collect();
+    assert_eq!(paid, ["INV-1", "INV-2", "INV-3"]);
+}
+
+#[test]
+fn an_empty_acknowledgement_is_a_success() {
+    for status in [200, 201, 204] {
+        let lab = Lab::new(&paying_agent(""), move |_, _| Reply::text(status, ""), insistent());
+        lab.ask().ended("complete");
+        assert_eq!(lab.counts(), (1, 3));
+    }
+}

@@ -1,0 +1,108 @@
+//! The flags that every subcommand takes, and what they open.
+
+use std::io::{ErrorKind, IsTerminal};
+
+use anyhow::{Context, anyhow};
+use candor::{Environment, Runtime, Store};
+
+use crate::logging::{self, LogFormat};
+use crate::{output, trace};
+
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// A SQLite file, `memory` or postgres://… [env: CANDOR_STORE] [default: in your data folder]
+    #[arg(long, global = true, value_name = "STORE")]
+    pub store: Option<String>,
+    /// How logs are written to standard error [env: CANDOR_LOG_FORMAT] [default: text]
+    #[arg(long, global = true, value_name = "FORMAT")]
+    log_format: Option<LogFormat>,
+    /// Log errors only, and show no progress
+    #[arg(long, short, global = true)]
+    quiet: bool,
+}
+
+/// A command's surroundings: its variables, its logs and where its store is.
+#[derive(Debug, Clone)]
+pub struct Session {
+    pub environment: Environment,
+    store: Option<String>,
+    shows_progress: bool,
+}
+
+impl Common {
+    /// Reads the environment and `.env`, and starts logging.
+    pub fn start(self) -> anyhow::Result<Session> {
+        let environment = Environment::of_process().or(dot_env()?);
+        let format = match self.log_format {
+            Some(format) => format,
+            None => environment.parse("CANDOR_LOG_FORMAT")?.unwrap_or(LogFormat::Text),
+        };
+        let level = if self.quiet { Some(tracing::Level::ERROR) } else { environment.parse("CANDOR_LOG")? };
+        let terminal = std::io::stderr().is_terminal();
+        logging::start(
+            format,
+            level.unwrap_or(tracing::Level::INFO),
+            terminal && environment.get("NO_COLOR").is_none(),
+        );
+        let store = self.store.or_else(|| environment.get("CANDOR_STORE").map(str::to_owned));
+        Ok(Session {
+            environment,
+            store,
+            shows_progress: terminal && !self.quiet && format == LogFormat::Text,
+        })
+    }
+}
+
+impl Session {
+    /// Uses a configuration file's store, unless a flag or variable names one.
+    #[must_use]
+    pub fn or_store(self, from_file: Option<String>) -> Self {
+        Self { store: self.store.or(from_file), ..self }
+    }
+
+    /// Whether a person is watching standard error.
+    pub fn shows_progress(&self) -> bool {
+        self.shows_progress
+    }
+
+    pub async fn open_store(&self) -> anyhow::Result<Store> {
+        let location = match &self.store {
+            Some(location) => location.clone(),
+            None => {
+                let path = dirs::data_dir().map(|folder| folder.join("candor").join("runs.db"));
+                let path = path.and_then(|path| path.into_os_string().into_string().ok());
+                path.context("there is no data folder for the store; name one with --store or CANDOR_STORE")?
+            }
+        };
+        Ok(Store::open(&location).await?)
+    }
+
+    /// A runtime for one run in the foreground, which shows its progress on a terminal.
+    pub async fn open_runtime(&self) -> anyhow::Result<Runtime> {
+        let runtime = Runtime::new(self.open_store().await?);
+        if !self.shows_progress {
+            return Ok(runtime);
+        }
+        Ok(runtime.with_observer(|run, entry| {
+            trace::progress(run, entry).iter().for_each(|line| output::aside(line))
+        }))
+    }
+}
+
+fn dot_env() -> anyhow::Result<Environment> {
+    let text = match std::fs::read_to_string(".env") {
+        // Python projects often keep a virtual environment under this name.
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory) => {
+            return Ok(Environment::default());
+        }
+        read => read.context("cannot read .env")?,
+    };
+    let text = text.trim_start_matches('\u{feff}');
+    // The parser's own message quotes the line, which may hold a key.
+    dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
+        let holds_fault = |line: &str| matches!(&error, dotenvy::Error::LineParse(part, _) if part.lines().next().is_some_and(|part| line.contains(part.trim())));
+        let place = text.lines().position(holds_fault).map_or_else(String::new, |index| format!(":{}", index + 1));
+        anyhow!(".env{place}: write NAME=value, with quotes around a value that holds spaces")
+    })
+}

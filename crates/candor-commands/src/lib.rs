@@ -1,0 +1,89 @@
+//! Internal to Candor, with no stable API: what the `candor` and `bioagent` commands share.
+
+mod common;
+mod logging;
+pub mod output;
+mod runs;
+mod stats;
+pub mod trace;
+
+use std::process::ExitCode;
+
+use candor::internal::History;
+use candor::{AnyWorkflow, Environment, RunResult};
+
+pub use crate::common::{Common, Session};
+pub use crate::runs::RunId;
+
+/// The exit code of a usage, configuration or local I/O error.
+pub const USAGE_ERROR: u8 = 2;
+
+/// Why a stored run's agent is needed again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// It will call its tools and model.
+    Resume,
+    /// It will call nothing, so it must need no variable, file or server.
+    Replay,
+}
+
+/// What a command knows of its own agents.
+pub trait Program: Send + Sync {
+    /// The command's name, for advice such as "run `NAME runs resume`".
+    const NAME: &'static str;
+
+    /// The agent of a stored run, from its `kind` and `config`.
+    fn rebuild(
+        &self,
+        run: &History,
+        purpose: Purpose,
+        environment: &Environment,
+    ) -> impl Future<Output = anyhow::Result<Box<dyn AnyWorkflow>>>;
+
+    /// A result, for a person to read.
+    fn render(&self, result: &RunResult) -> String {
+        output::answer_or_message(Self::NAME, result)
+    }
+
+    /// The exit code of a run that was stored with `config`.
+    fn exit_code(&self, result: &RunResult, _config: &serde_json::Value) -> u8 {
+        result.outcome.exit_code()
+    }
+}
+
+/// The subcommands of both binaries.
+#[derive(Debug, clap::Subcommand)]
+pub enum Shared {
+    /// List, inspect, resume, replay and prune stored runs
+    #[command(subcommand)]
+    Runs(runs::Runs),
+    /// Show refusals, failed calls and retries
+    Stats(stats::StatsArguments),
+}
+
+impl Shared {
+    /// Gives the exit code.
+    pub async fn execute(self, program: &impl Program, session: &Session) -> anyhow::Result<u8> {
+        match self {
+            Self::Runs(command) => command.execute(program, session).await,
+            Self::Stats(arguments) => arguments.execute(session).await,
+        }
+    }
+}
+
+/// Runs a command that gives an exit code. An error is printed, and exits with [`USAGE_ERROR`].
+pub fn main(command: impl Future<Output = anyhow::Result<u8>>) -> ExitCode {
+    let finished = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let code = runtime.block_on(command);
+        // A blocking read that passed its deadline must not keep the process alive.
+        runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+        code
+    });
+    finished.map_or_else(
+        |error| {
+            output::aside(&format!("error: {error:#}"));
+            ExitCode::from(USAGE_ERROR)
+        },
+        ExitCode::from,
+    )
+}
