@@ -232,7 +232,11 @@ fn read_profile(source: &str, sha256: String) -> Result<Profile, Mistake> {
             "marginal" => rules.marginal = limits(entry.by_metric()?)?,
             "strata" => {
                 for stratum in entry.table()? {
-                    rules.strata.insert(stratum.key.clone(), limits(stratum.by_accuracy_metric()?)?);
+                    let metrics = stratum.by_accuracy_metric().map_err(|mistake| Mistake {
+                        message: mistake.message + " (a stratum's name goes in quotes if it has a dot)",
+                        ..mistake
+                    })?;
+                    rules.strata.insert(stratum.key.clone(), limits(metrics)?);
                 }
             }
             "scope" => read_scope(&entry, &mut rules.scope)?,

@@ -110,13 +110,18 @@ pub(super) struct Record<'a> {
 impl<'a> Record<'a> {
     /// The record, if it has a cell under each column name and no value beyond them.
     pub fn whole(self) -> Result<Self, Flaw> {
-        let (found, expected) =
-            (self.line.cells.len(), self.table.columns.values().max().map_or(0, |last| last + 1));
+        let (table, found) = (self.table, self.line.cells.len());
+        let expected = table.columns.values().max().map_or(0, |last| last + 1);
+        let is_last = self.line.number == table.last_line();
         let has_surplus = self.line.cells.iter().skip(expected).any(|cell| !cell.is_empty());
-        if found >= expected && !has_surplus {
+        // Editors trim a row's empty cells from its end, and these columns are often empty.
+        let may_be_empty = |name: &str| name.ends_with("_gt") || name.ends_with("_ratio");
+        let is_trimmed = (table.ends_in_newline || !is_last)
+            && table.columns.iter().all(|(name, &position)| position < found || may_be_empty(name));
+        if (found >= expected || is_trimmed) && !has_surplus {
             return Ok(self);
         }
-        let is_cut = found < expected && self.line.number == self.table.last_line();
+        let is_cut = found < expected && is_last;
         let lead = if is_cut { "the file is cut off: " } else { "" };
         let flaw = self.flaw(format!("{lead}the row has {found} cells where the header has {expected}"));
         Err(Flaw { column: Some(found.min(expected + 1)), ..flaw })

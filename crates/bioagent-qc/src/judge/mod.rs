@@ -10,7 +10,7 @@ use crate::check::{Check, Lack, Reading, Verdict};
 use crate::criteria::{Criteria, Since};
 use crate::evidence::{Evidence, Origin, Run, RunStatus, Source, Tool};
 use crate::findings;
-use crate::history::{History, Signal, Trend};
+use crate::history::{ControlLimits, History, Signal, Trend};
 use crate::metric::Metric;
 use crate::replicates::Reproducibility;
 use crate::stats::{Interval, wilson};
@@ -206,7 +206,9 @@ impl Assessment {
     /// Where a profile lets history fail a sample, a history too short to tell is not a pass.
     fn require_history(&mut self, tool: Tool, fail_on: &[Signal]) {
         let series = &self.history.series;
-        let no_limits = series.iter().any(|series| series.limits.baseline().is_none());
+        // A lab that fixes some baselines has chosen which metrics it controls.
+        let no_limits = !series.iter().any(|series| matches!(series.limits, ControlLimits::Profile(_)))
+            && series.iter().any(|series| series.limits.baseline().is_none());
         let no_trend = series.iter().any(|series| matches!(series.trend, Trend::TooFewRuns { .. }));
         if no_limits && fail_on.iter().any(|signal| *signal != Signal::Drift) {
             let detail =

@@ -1,0 +1,69 @@
+use bioagent_qc::*;
+
+use crate::fixtures::*;
+
+#[test]
+fn each_pattern_is_seen_alone_and_a_healthy_run_has_none() {
+    let (snv, indel) = (counted(49_700, 300, 100), counted(9700, 300, 200));
+    let titv = |query| Accuracy {
+        truth_titv: Finite::new(2.1).ok(),
+        query_titv: Finite::new(query).ok(),
+        ..snv.clone()
+    };
+    for (run, expected) in [
+        ((titv(1.9), indel.clone()), vec![]),
+        ((titv(1.5), indel.clone()), vec![Pattern::TiTvShift]),
+        ((counted(0, 500, 0), counted(0, 50, 0)), vec![Pattern::NoCalls]),
+        ((counted(0, 0, 0), counted(0, 0, 0)), vec![Pattern::EmptyTruth]),
+        ((counted(100, 900, 2), counted(10, 90, 1)), vec![Pattern::LowRecall]),
+        ((counted(47_000, 3000, 100), indel.clone()), vec![Pattern::SnvRecallBelowIndel]),
+        ((snv.clone(), counted(9000, 1000, 200)), vec![Pattern::IndelsOnly]),
+        (
+            (snv.clone(), Accuracy { genotype_errors: Some(150), ..indel.clone() }),
+            vec![Pattern::GenotypeErrors],
+        ),
+    ] {
+        assert_eq!(patterns(&assess(&evidence([run]))), expected);
+    }
+    let regions_differ = evidence([(snv, indel.clone()), (counted(4970, 30, 10), indel)]);
+    assert_eq!(patterns(&assess(&regions_differ)), [Pattern::TruthSetsDiffer]);
+}
+
+#[test]
+fn a_finding_carries_its_runs_and_figures() {
+    let text = summary().replacen(&figures(9700, 300, 200), &figures(9900, 100, 900), 1);
+    let finding = assess(&read_text(&text).unwrap()).findings.remove(0);
+    assert_eq!((finding.pattern, finding.runs()), (Pattern::OverFiltering, vec!["result"]));
+    assert_eq!(
+        finding.observations[0].text,
+        "result: Indel recall is 0.9900 before filtering and 0.9700 after."
+    );
+    assert_eq!(
+        finding.observations[0].figures.iter().map(|figure| figure.value).collect::<Vec<_>>(),
+        [0.99, 0.97]
+    );
+}
+
+#[test]
+fn loss_in_repeats_ignores_their_complement() {
+    assert_eq!(patterns(&assess(&read_text(&extended()).unwrap())), [Pattern::IndelLossInRepeats]);
+    assert_eq!(
+        patterns(&assess(&read_text(&extended().replace("homopolymers", "notinhomopolymers")).unwrap())),
+        []
+    );
+}
+
+#[test]
+fn another_samples_truth_set_and_copied_files_are_noticed() {
+    let found = |name, text: &str| {
+        patterns(&assess(
+            &Folder::with(&[("HG002.summary.csv", &summary()), (name, text)]).read(&[""]).unwrap(),
+        ))
+    };
+    assert_eq!(
+        found("HG002.runinfo.json", &runinfo("2026-03-01", "/HG002/NA12878.vcf")),
+        [Pattern::WrongSample]
+    );
+    assert_eq!(found("HG002.runinfo.json", &runinfo("2026-03-01", "/HG001/NA24385.vcf")), []);
+    assert_eq!(found("HG002_copy.summary.csv", &summary()), [Pattern::IdenticalResults]);
+}
