@@ -68,3 +68,17 @@ impl fmt::Display for Kind {
         })
     }
 }
+
+/// What has been made of one sentence so far, by the place of each token.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub found: Vec<(usize, Unsupported)>,
+    /// Figures already judged as part of a count or a comparison.
+    pub settled: Vec<usize>,
+}
+
+impl Notes {
+    pub fn flag(&mut self, at: usize, kind: Kind, text: &str, reason: impl Into<String>) {
+        self.found.push((at, Unsupported::new(kind, text, reason)));
+    }
+}

@@ -1,90 +1,87 @@
 //! Internal to Candor: the claim check. No stable API.
+//!
+//! [`Facts`] holds the evidence and [`check`] lists what an answer says beyond it. It needs no model, clock or I/O.
+//!
+//! ```
+//! use candor_claims::{Facts, check};
+//! use serde_json::json;
+//!
+//! let mut facts = Facts::new();
+//! let invoices = json!([{"id": "INV-1001", "amount": 1200}, {"id": "INV-1002", "amount": 40}]);
+//! facts.result("get_invoices", Some("ACME"), &json!({"customer": "ACME"}), &invoices);
+//! assert!(check("ACME has two invoices totalling $1,240.", &facts).is_empty());
+//! assert_eq!(check("ACME owes $1,420.", &facts)[0].text, "$1,420");
+//! ```
 
+mod absence;
+mod calendar;
+mod citation;
+mod compare;
+mod count;
+mod derive;
+mod evidence;
+mod exact;
+mod facts;
+mod figure;
 mod finding;
+mod judge;
+mod labels;
+mod layout;
+mod lex;
+mod mention;
+mod number;
+mod records;
+mod sentence;
+mod words;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashSet;
 
+pub use citation::check_quote;
+pub use facts::Facts;
 pub use finding::{Kind, Unsupported};
-use serde_json::Value;
 
-/// What an answer may rest on. This first version knows which numbers occur, not whose they are.
-#[derive(Debug, Default, Clone)]
-pub struct Facts {
-    numbers: BTreeSet<String>,
-    papers: BTreeMap<String, String>,
-}
-
-fn numbers(text: &str) -> impl Iterator<Item = (&str, f64)> {
-    text.split(|c: char| c.is_whitespace() || "\":[]{}()".contains(c)).filter_map(|word| {
-        let word = word.trim_end_matches(['.', ',']);
-        let value: f64 = word.replace(['$', ',', '%'], "").parse().ok()?;
-        value.is_finite().then_some((word, value))
-    })
-}
-
-impl Facts {
-    /// No evidence yet.
-    pub fn new() -> Self {
-        Self::default()
-    }
-    /// Text from the user or the instructions.
-    pub fn given(&mut self, text: &str) {
-        self.numbers.extend(numbers(text).map(|(_, value)| value.to_string()));
-    }
-    /// A successful tool result.
-    pub fn result(&mut self, _tool: &str, _subject: Option<&str>, arguments: &Value, result: &Value) {
-        self.given(&format!("{arguments} {result}"));
-    }
-    /// A lookup that failed.
-    pub fn failed(&mut self, _tool: &str, _subject: Option<&str>, _arguments: &Value, said: Option<&str>) {
-        said.into_iter().for_each(|text| self.given(text));
-    }
-    /// A retrieved paper's title and abstract.
-    pub fn paper(&mut self, pmid: &str, text: &str) {
-        self.given(&format!("{pmid} {text}"));
-        self.papers.insert(pmid.to_owned(), text.to_owned());
-    }
-    /// A measured number. Each label is a kind and a name:
-    /// `&[("run", "HG002_run002"), ("type", "indel"), ("metric", "f1")]`. Name a kind by the singular noun
-    /// that prose uses for it, so that "all three runs" is understood.
-    pub fn value(&mut self, _labels: &[(&str, &str)], value: f64) {
-        self.given(&format!("{value}"));
-    }
-    /// Other ways to write a label's name, in any letter case: `alias("recall", &["sensitivity"])`.
-    pub fn alias(&mut self, _name: &str, aliases: &[&str]) {
-        self.given(&aliases.join(" "));
-    }
-    /// The least value that passes, for every value that has all of these labels.
-    pub fn minimum(&mut self, labels: &[(&str, &str)], limit: f64) {
-        self.value(labels, limit);
-    }
-    /// The greatest value that passes, for every value that has all of these labels.
-    pub fn maximum(&mut self, labels: &[(&str, &str)], limit: f64) {
-        self.value(labels, limit);
-    }
-    /// Whether what the labels name passed; `None` if it could not be judged. No labels means the whole.
-    /// A value with a threshold needs no status, and passing and failing runs are counted from these.
-    pub fn status(&mut self, _labels: &[(&str, &str)], _passed: Option<bool>) {}
-    /// How many there are of a thing, under each of its names (`&["alerts", "active alerts"]`); `None` if
-    /// that could not be found out.
-    pub fn count(&mut self, _names: &[&str], count: Option<usize>) {
-        self.numbers.extend(count.map(|count| count.to_string()));
-    }
-}
-
-/// The claims in `text` that `facts` do not support, in the order written.
+/// The claims in `text` that `facts` do not support, each once, in the order written.
 pub fn check(text: &str, facts: &Facts) -> Vec<Unsupported> {
-    numbers(text)
-        .filter(|(_, value)| !facts.numbers.contains(&value.to_string()))
-        .map(|(word, _)| Unsupported::new(Kind::Figure, word, "This figure is not in the evidence."))
-        .collect()
-}
-
-/// Checks that the paper was retrieved and that `quote` stands in its title or abstract.
-pub fn check_quote(pmid: &str, quote: &str, facts: &Facts) -> Result<(), Unsupported> {
-    match facts.papers.get(pmid) {
-        None => Err(Unsupported::new(Kind::Citation, pmid, "This paper was not retrieved.")),
-        Some(text) if text.contains(quote) => Ok(()),
-        Some(_) => Err(Unsupported::new(Kind::Citation, quote, "These words are not in that abstract.")),
+    let lower = text.to_ascii_lowercase();
+    let mut layout = layout::Layout::default();
+    let mut sentences = Vec::new();
+    let mut found = Vec::new();
+    let mut citations = HashSet::new();
+    for (line, lower) in text.lines().zip(lower.lines()) {
+        let tokens = layout::classified(line, lower);
+        let pmids = citation::cited(&tokens);
+        found.extend(
+            citation::check_line(line, &pmids, facts).into_iter().map(|claim| ((sentences.len(), 0), claim)),
+        );
+        citations.extend(pmids.into_iter().map(|(_, pmid)| pmid));
+        sentences.extend(layout.read(line, &tokens, facts));
     }
+    let mut figures = Vec::new();
+    let mut moments = exact::Moments::default();
+    for (index, sentence) in sentences.iter().enumerate() {
+        let mut notes = finding::Notes::default();
+        compare::check(sentence, facts, &mut notes);
+        count::check(sentence, facts, &mut notes);
+        absence::check(sentence, facts, &mut notes);
+        for (at, token) in sentence.tokens.iter().enumerate() {
+            let is_citation = citations.contains(token.word) || token.word.starts_with("pmid");
+            if is_citation || notes.settled.contains(&at) {
+                continue;
+            }
+            notes.found.extend(exact::check(sentence, at, facts, &mut moments).map(|claim| (at, claim)));
+            figures.extend(figure::read(sentence, (index, at), facts, &moments));
+        }
+        found.extend(notes.found.into_iter().map(|(at, claim)| ((index, at), claim)));
+    }
+    derive::support(&mut figures, facts);
+    found.extend(
+        figures
+            .iter()
+            .filter(|figure| figure.source.is_none())
+            .map(|figure| (figure.place, figure.finding(facts))),
+    );
+    found.sort_by_key(|(place, _)| *place);
+    let mut seen = HashSet::new();
+    let claims = found.into_iter().map(|(_, claim)| claim);
+    claims.filter(|claim| seen.insert((claim.text.clone(), claim.reason.clone()))).collect()
 }

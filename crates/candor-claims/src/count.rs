@@ -1,0 +1,256 @@
+//! "ACME has three invoices", "two active alerts", "all four runs".
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::evidence::Collection;
+use crate::facts::{Count, Facts};
+use crate::finding::{Kind, Notes};
+use crate::labels::{Binding, LabelKind, Role};
+use crate::sentence::Sentence;
+use crate::words::*;
+
+/// A noun that the evidence can count, with the words between it and its number.
+pub struct Things<'a> {
+    pub noun: &'a str,
+    pub at: usize,
+    pub qualifiers: Vec<&'a str>,
+}
+
+/// The countable things named just after `at`.
+pub fn things_after<'a>(sentence: &Sentence<'a>, at: usize, facts: &Facts) -> Option<Things<'a>> {
+    let mut qualifiers = Vec::new();
+    for at in at + 1..at + 6 {
+        let noun = singular(sentence.word(at));
+        let is_known = facts.counts.contains_key(noun)
+            || facts.evidence.collections_by_noun.contains_key(noun)
+            || facts.evidence.labels.role(LabelKind::named(noun)) == Some(Role::Declared)
+            || facts
+                .failures
+                .iter()
+                .rev()
+                .take(16)
+                .any(|failure| name_parts(&failure.tool).last().is_some_and(|last| last == noun));
+        if is_known && sentence.is_word(at) {
+            return Some(Things { noun, at, qualifiers });
+        }
+        if noun != "-" && noun != "or" {
+            let is_qualifier =
+                sentence.is_word(at) && !sentence.is(at, BREAK | PREPOSITION | AUXILIARY | ARTICLE);
+            qualifiers.push(is_qualifier.then_some(noun)?);
+        }
+    }
+    None
+}
+
+impl Things<'_> {
+    /// The declared count that fits best; the inner `None` is a count that could not be found out.
+    pub fn declared(&self, facts: &Facts) -> Option<Option<usize>> {
+        let counts = facts.counts.get(self.noun)?;
+        let is_idle = |word: &&str| {
+            matches!(*word, "current" | "currently" | "pipeline" | "wide" | "known" | "single")
+                || Class::of(word).meets(OPEN)
+        };
+        let fits = |count: &&Count| {
+            count
+                .qualifiers
+                .iter()
+                .all(|word| self.qualifiers.contains(&word.as_str()) || is_idle(&word.as_str()))
+                && self.qualifiers.iter().all(|word| {
+                    count.qualifiers.iter().any(|known| known == word)
+                        || is_idle(word)
+                        || count.count.is_none()
+                })
+        };
+        let shared = |count: &&Count| {
+            let shared =
+                count.qualifiers.iter().filter(|word| self.qualifiers.contains(&word.as_str())).count();
+            (shared, std::cmp::Reverse(count.qualifiers.len()))
+        };
+        counts.iter().filter(fits).max_by_key(shared).map(|count| count.count)
+    }
+
+    /// The latest list of these things for each subject that `binding` admits.
+    pub fn lists<'f>(&self, binding: &Binding, facts: &'f Facts) -> Vec<&'f Collection> {
+        let evidence = &facts.evidence;
+        let indexes = evidence.collections_by_noun.get(self.noun).into_iter().flatten().rev().take(256);
+        let mut latest = BTreeMap::new();
+        for list in indexes.filter_map(|index| evidence.collections.get(*index)) {
+            let labels = &evidence.scope(list.scope).labels;
+            if binding.admits(labels) {
+                latest.entry((labels, list.tool, labels.is_empty().then_some(list.scope))).or_insert(list);
+            }
+        }
+        latest.into_values().collect()
+    }
+
+    /// How many of a list's members fit the binding and the qualifiers; `None` if a qualifier is not understood.
+    pub fn among(&self, list: &Collection, binding: &Binding, facts: &Facts) -> Option<usize> {
+        if list.items.len() > crate::evidence::MOST_CANDIDATES {
+            return self.qualifiers.is_empty().then_some(list.items.len());
+        }
+        let items = || list.items.iter().map(|item| facts.evidence.scope(*item));
+        let mut members: Vec<_> = items().filter(|item| binding.admits(&item.labels)).collect();
+        for word in self.qualifiers.iter().filter(|word| **word != "total") {
+            let name = fingerprint(word);
+            if items().any(|item| item.traits.contains(&name)) {
+                members.retain(|item| item.traits.contains(&name));
+            } else if Class::of(word).meets(OPEN) {
+                members.retain(|item| !crate::absence::is_settled(&item.traits));
+            } else if !members.is_empty() {
+                return None;
+            }
+        }
+        Some(members.len())
+    }
+
+    /// Whether the words after the noun narrow it, as in "invoices due in March".
+    pub fn is_narrowed(&self, sentence: &Sentence) -> bool {
+        let is_idle = |at: usize| {
+            !sentence.is_word(at)
+                && sentence
+                    .tokens
+                    .get(at)
+                    .is_some_and(|token| !matches!(token.form, crate::lex::Form::Date(_)))
+                || sentence.is_named(at)
+                || sentence.is(at, PREPOSITION | ARTICLE | AUXILIARY | TOTAL | EVERY | OPEN | EXISTENCE)
+        };
+        !(self.at + 1..sentence.clause(self.at).end).all(is_idle)
+    }
+}
+
+/// The binding at `at`, less the records, since a count is often followed by the records that it counts.
+pub fn owner(sentence: &Sentence, at: usize, facts: &Facts) -> Binding {
+    let binding = sentence.binding(at);
+    let is_before = |kind| {
+        sentence.mentions.iter().any(|mention| {
+            mention.kind == kind
+                && mention.span.end <= at
+                && sentence.is(mention.span.end, POSSESSION | TOTAL)
+        })
+    };
+    binding
+        .only(|bound| facts.evidence.labels.role(bound.kind) != Some(Role::Record) || is_before(bound.kind))
+}
+
+pub fn check(sentence: &Sentence, facts: &Facts, notes: &mut Notes) {
+    for at in 0..sentence.tokens.len() {
+        let Some(count) =
+            sentence.count(at).filter(|_| !notes.settled.contains(&at) && !sentence.is_named(at))
+        else {
+            continue;
+        };
+        let is_part = matches!(sentence.word(at + 1), "of" | "/" | "out");
+        let whole = (at + 2..at + 5).find(|&at| is_part && sentence.count(at).is_some());
+        let Some(things) = things_after(sentence, whole.unwrap_or(at), facts)
+            .or_else(|| counted_by_heading(sentence, at, facts))
+        else {
+            continue;
+        };
+        if sentence.is_unreal(at)
+            || whole.and_then(|at| sentence.count(at)).is_some_and(|whole| count <= whole)
+        {
+            notes.settled.push(at);
+            continue;
+        }
+        let text = sentence.written(at..things.at.max(at) + 1);
+        let kind = LabelKind::named(things.noun);
+        let truth = if facts.evidence.labels.role(kind) == Some(Role::Declared) {
+            let labelled = facts
+                .values
+                .iter()
+                .map(|(labels, _)| labels)
+                .chain(facts.statuses.iter().map(|(labels, _)| labels));
+            let known = labelled.flatten().filter(|label| label.kind == kind).collect::<BTreeSet<_>>().len();
+            let declared = things.declared(facts).flatten();
+            let is_whole = matches!(sentence.before(at, 1), "all" | "of" | "/")
+                && things.qualifiers.is_empty()
+                && !sentence.is_named(things.at + 2);
+            Some(if declared == Some(count) || (count <= known && !is_whole) {
+                count
+            } else {
+                declared.unwrap_or(known)
+            })
+        } else if let Some(declared) = things.declared(facts) {
+            if declared.is_none() {
+                notes.flag(at, Kind::Figure, text, crate::absence::unknown(&format!("the {}s", things.noun)));
+            }
+            Some(
+                declared
+                    .filter(|known| {
+                        !(count < *known && things.is_narrowed(sentence) && !sentence.any(0..at, POSSESSION))
+                    })
+                    .unwrap_or(count),
+            )
+        } else {
+            listed(sentence, at, count, &things, facts, notes)
+        };
+        if let Some(truth) = truth {
+            notes.settled.push(at);
+            if truth != count {
+                notes.flag(at, Kind::Figure, text, format!("The evidence has {truth}, not {count}."));
+            }
+        }
+    }
+}
+
+/// A bare number in a table, or after "Invoices:".
+fn counted_by_heading<'a>(sentence: &Sentence<'a>, at: usize, facts: &'a Facts) -> Option<Things<'a>> {
+    let word = if sentence.before(at, 1) == ":" {
+        sentence.before(at, 2)
+    } else {
+        sentence.setting.noun.as_deref().filter(|_| sentence.tokens.len() == 1)?
+    };
+    let (noun, _) = facts
+        .evidence
+        .collections_by_noun
+        .get_key_value(singular(word))
+        .filter(|_| singular(word) != word)?;
+    Some(Things { noun, at, qualifiers: Vec::new() })
+}
+
+/// The true count by the results' lists, or `None` where the sentence may be counting something else.
+fn listed(
+    sentence: &Sentence,
+    at: usize,
+    count: usize,
+    things: &Things,
+    facts: &Facts,
+    notes: &mut Notes,
+) -> Option<usize> {
+    let binding = owner(sentence, at, facts);
+    let lists = things.lists(&binding, facts);
+    if lists.is_empty() {
+        let failure = facts.failure_about(&binding.labels()).filter(|_| !sentence.admits_failure(at))?;
+        let reason = crate::absence::unknown(&facts.evidence.labels.describe(&failure.subjects));
+        notes.flag(at, Kind::FailedSubject, sentence.written(at..things.at.max(at) + 1), reason);
+        return Some(count);
+    }
+    let counts: Option<Vec<usize>> = lists.iter().map(|list| things.among(list, &binding, facts)).collect();
+    let most: usize = lists.iter().map(|list| list.items.len()).sum();
+    let Some(counts) = counts else { return (count <= most).then_some(count) };
+    let total = counts.iter().sum();
+    let has_owner = binding.named().next().is_some();
+    let is_overall = !has_owner
+        && sentence.has(TOTAL | EVERY)
+        && lists.iter().all(|list| !facts.evidence.scope(list.scope).labels.is_empty());
+    let is_stated = (1..=4)
+        .any(|by| sentence.is(at.wrapping_sub(by), POSSESSION) || sentence.before(at, by) == "across")
+        || sentence.tokens.len() == 1;
+    let is_all =
+        is_stated && !things.is_narrowed(sentence) && !sentence.is(at.wrapping_sub(1), OTHER | ABOVE | BELOW);
+    // "ACME owes $1,240 across two invoices" leaves out the ones that are paid.
+    let open = Things { qualifiers: vec!["unsettled"], ..*things };
+    let unsettled: Option<usize> = lists.iter().map(|list| open.among(list, &binding, facts)).sum();
+    if total == count
+        || counts.contains(&count) && !is_overall
+        || (sentence.has(OPEN | TOTAL)
+            && things.qualifiers.iter().all(|word| Class::of(word).meets(OPEN))
+            && unsettled == Some(count))
+    {
+        Some(count)
+    } else if is_all && ((has_owner && lists.len() == 1) || is_overall) {
+        Some(total)
+    } else {
+        (count <= most).then_some(count)
+    }
+}

@@ -1,0 +1,165 @@
+//! Splits text into words, numbers, identifiers, dates and times. Evidence and answers share this one
+//! reading, so a figure that is copied always matches its source.
+
+use crate::calendar::{self, Date, Time};
+use crate::number::{self, Number, Unit};
+use crate::words::Class;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Form {
+    Word,
+    Punctuation,
+    Number(Number),
+    /// Letters and digits together, or more digits than a quantity has.
+    Code,
+    Date(Date),
+    Time(Time),
+    Link,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Token<'a> {
+    /// The token in lower case.
+    pub word: &'a str,
+    pub start: usize,
+    pub end: usize,
+    pub form: Form,
+    pub class: Class,
+}
+
+impl Token<'_> {
+    pub fn number(&self) -> Option<Number> {
+        match self.form {
+            Form::Number(number) => Some(number),
+            _ => None,
+        }
+    }
+}
+
+/// The part of `text` between two offsets that the lexer gave.
+pub fn slice(text: &str, start: usize, end: usize) -> &str {
+    text.get(start..end).unwrap_or("")
+}
+
+pub fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+/// `lower` is `text` in ASCII lower case, which keeps every offset.
+pub fn tokens<'a>(text: &str, lower: &'a str) -> Vec<Token<'a>> {
+    let mut out: Vec<Token<'a>> = Vec::new();
+    let mut at = 0;
+    while let Some(rest) = lower.get(at..)
+        && let Some(first) = rest.chars().next()
+    {
+        let joined = out.last().is_some_and(|last| last.end == at && last.form != Form::Punctuation);
+        let after = slice(rest, first.len_utf8(), rest.len());
+        if first.is_whitespace() || matches!(first, '`' | '_' | '\\' | '\u{fe0f}' | '\u{200b}') {
+            at += first.len_utf8();
+            continue;
+        }
+        if first == '*' && !(after.starts_with(' ') && slice(lower, 0, at).ends_with(' ')) {
+            at += 1;
+            continue;
+        }
+        if joined && matches!(first, '\'' | '’') {
+            // A possessive ending says nothing, and "n't" is a word of its own.
+            let ending = after.bytes().take(4).take_while(u8::is_ascii_alphabetic).count();
+            let end = at + first.len_utf8() + ending;
+            if slice(after, 0, ending) == "t" {
+                out.push(Token { word: "not", start: at, end, form: Form::Word, class: Class::NONE });
+            }
+            at = end;
+            continue;
+        }
+        let starts_fraction = first == '.' && !joined && after.starts_with(|c: char| c.is_ascii_digit());
+        let (length, form) = if first.is_ascii_digit() || starts_fraction {
+            numeric(slice(text, at, text.len()), rest)
+        } else if is_letter(first) {
+            word(slice(text, at, text.len()), rest)
+        } else {
+            (first.len_utf8(), Form::Punctuation)
+        };
+        let end = at + length.max(first.len_utf8());
+        out.push(Token { word: slice(lower, at, end), start: at, end, form, class: Class::NONE });
+        number::absorb_unit(&mut out, lower);
+        at = end;
+    }
+    calendar::join_spelt_dates(out, text, lower)
+}
+
+/// Scripts written without spaces would swallow the figures between their words.
+fn is_letter(c: char) -> bool {
+    c.is_ascii_alphanumeric() || (!c.is_ascii() && c < '\u{2e80}' && c.is_alphanumeric())
+}
+
+fn letters(text: &str) -> usize {
+    text.find(|c| !is_letter(c)).unwrap_or(text.len())
+}
+
+/// The length of a word with whatever is tied to it: `INV-1001`, `gift_card_7`, `hap.py`, an email address.
+fn chunk(text: &str) -> usize {
+    let mut end = letters(text);
+    let mut digits = has_digit(slice(text, 0, end));
+    while let Some(joint @ (b'_' | b'-' | b'.' | b'@')) = text.as_bytes().get(end) {
+        let rest = slice(text, end + 1, text.len());
+        let piece = slice(rest, 0, letters(rest));
+        let tied = match joint {
+            b'-' => has_digit(piece) || (digits && !piece.bytes().any(|byte| byte.is_ascii_lowercase())),
+            b'.' => !piece.starts_with(char::is_uppercase),
+            _ => true,
+        };
+        if piece.is_empty() || !tied {
+            break;
+        }
+        digits |= has_digit(piece);
+        end += 1 + piece.len();
+    }
+    end
+}
+
+fn word(text: &str, lower: &str) -> (usize, Form) {
+    if lower.starts_with("http://") || lower.starts_with("https://") {
+        let end = lower.find(|c: char| c.is_whitespace() || ")]>\"|".contains(c)).unwrap_or(lower.len());
+        return (slice(lower, 0, end).trim_end_matches(['.', ',', ';']).len(), Form::Link);
+    }
+    let end = chunk(text);
+    (end, if has_digit(slice(text, 0, end)) { Form::Code } else { Form::Word })
+}
+
+fn numeric(text: &str, lower: &str) -> (usize, Form) {
+    if let Some(found) = calendar::numeric_date(lower).or_else(|| calendar::time(lower)) {
+        return found;
+    }
+    let whole = chunk(text);
+    let Some((length, mut number)) = number::parse(lower) else {
+        return (whole, if whole > 15 { Form::Code } else { Form::Word });
+    };
+    if whole <= length {
+        return (length, Form::Number(number));
+    }
+    let suffix = slice(lower, length, whole);
+    if let Some(tail) = suffix.strip_prefix('-') {
+        if tail.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b'k') {
+            return (length, Form::Number(number));
+        }
+        // A rule's name such as 1-3s, or a range with its unit.
+        let unit = tail.trim_start_matches(|c: char| c.is_ascii_digit());
+        let is_name = (1..=3).contains(&unit.len()) && unit.bytes().all(|byte| byte.is_ascii_lowercase());
+        return (whole, if is_name { Form::Word } else { Form::Code });
+    }
+    let shouted = suffix.len() > 1 && slice(text, length, whole) == suffix.to_ascii_uppercase();
+    match suffix {
+        "st" | "nd" | "rd" | "th" => number.unit = Unit::Ordinal,
+        "k" => number.scale(1e3),
+        "m" if slice(text, length, whole) == "M" => number.scale(1e6),
+        "bn" => number.scale(1e9),
+        "pp" => number.unit = Unit::Points,
+        "usd" | "eur" | "gbp" => number.unit = Unit::Money,
+        "s" | "sd" | "σ" if number.value < 10.0 && number.step >= 1.0 => return (whole, Form::Word),
+        _ if has_digit(suffix) || suffix.len() > 5 || (shouted && whole > 4) => return (whole, Form::Code),
+        _ if !suffix.is_ascii() => return (whole, Form::Word),
+        _ => number.unit = Unit::Other,
+    }
+    (whole, Form::Number(number))
+}
