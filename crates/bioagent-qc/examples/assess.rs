@@ -11,7 +11,7 @@ fn assess() -> Result<(), Box<dyn Error>> {
     let sample = arguments.next().ok_or("usage: assess SAMPLE PATH…")?.parse()?;
     let (mut paths, mut options, mut criteria) = (Vec::new(), ReadOptions::default(), Criteria::default());
     for path in arguments.map(PathBuf::from) {
-        match path.extension().and_then(|extension| extension.to_str()) {
+        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("toml") => criteria.profile = Some(Profile::load(&path)?),
             Some("bed") => options.regions = Some(path),
             _ => paths.push(path),

@@ -13,7 +13,8 @@ pub(super) fn read(text: &str) -> Result<(Format, Content), Flaw> {
     for (label, variant_type) in
         [("Locations.SNP", VariantType::Snv), ("Locations.INDEL", VariantType::Indel)]
     {
-        let mut labelled = table.records().filter(|record| record.label().eq_ignore_ascii_case(label));
+        let mut labelled =
+            table.records().filter(|record| record.has_label(|text| text.eq_ignore_ascii_case(label)));
         if let Some(record) = labelled.next() {
             rows.push(Row::total(variant_type, accuracy(record.whole()?)?));
         }
@@ -24,7 +25,7 @@ pub(super) fn read(text: &str) -> Result<(Format, Content), Flaw> {
     if rows.is_empty() {
         return Err(Flaw::new("it has neither a Type column nor the Locations.SNP row of hap.py 0.2"));
     }
-    if !table.records().any(|record| record.label().to_lowercase().contains("hap.py")) {
+    if !table.records().any(|record| record.has_label(|text| text.contains("hap.py"))) {
         return Err(table.cut_off_before("the command line that hap.py 0.2 writes last"));
     }
     Ok(results(Format::HappySummary, Benchmarker::Happy, rows))

@@ -70,10 +70,11 @@ fn reader_for(text: &str) -> Option<Reader> {
         };
     }
     let has = |column| table::has_column(text, column);
-    if has("TRUTH.TOTAL") || has("METRIC.Recall") {
-        Some(if has("Type") || has("TRUTH.TP") { happy::read } else { happy_legacy::read })
-    } else if has("truth_tp") || has("region_label") {
+    // Aardvark comes first, because it has a `truth_total` too.
+    if has("region_label") || has("compare_label") {
         Some(aardvark::read)
+    } else if has("TRUTH.TOTAL") || has("METRIC.Recall") {
+        Some(if has("Type") || has("TRUTH.TP") { happy::read } else { happy_legacy::read })
     } else {
         vcfeval::is_recognised(text).then_some(vcfeval::read)
     }

@@ -11,10 +11,16 @@ const DELIMITERS: [char; 4] = [',', '\t', ';', '|'];
 /// How far down the header may stand, below titles and empty rows.
 pub(super) const HEADER_WITHIN: usize = 50;
 
+/// A column's name without its letter case and punctuation: `TRUTH.TP` may be retyped as `Truth TP`.
+fn key(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
 /// The number of lines above the header that has `column`, and that header's delimiter.
 fn find_header(text: &str, column: &str) -> Option<(usize, char)> {
+    let wanted = key(column);
     text.lines().take(HEADER_WITHIN).enumerate().find_map(|(above, line)| {
-        let is_wanted = |name: &str| name.trim_matches([' ', '"', '\u{a0}']).eq_ignore_ascii_case(column);
+        let is_wanted = |name: &str| key(name) == wanted;
         let splits = |delimiter: &char| line.contains(*delimiter) && line.split(*delimiter).any(is_wanted);
         DELIMITERS.into_iter().find(splits).map(|delimiter| (above, delimiter))
     })
@@ -25,7 +31,7 @@ pub(super) fn has_column(text: &str, column: &str) -> bool {
 }
 
 pub(super) struct Table {
-    /// Positions by lower-case name.
+    /// Positions by [`key`].
     columns: BTreeMap<String, usize>,
     header: Line,
     lines: Vec<Line>,
@@ -67,8 +73,8 @@ impl Table {
         let mut lines = lines.into_iter();
         let header = lines.next().ok_or_else(no_header)?;
         let mut columns = BTreeMap::new();
-        for (position, name) in header.cells.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            if columns.insert(name.to_lowercase(), position).is_some() {
+        for (position, name) in header.cells.iter().enumerate().filter(|(_, name)| !key(name).is_empty()) {
+            if columns.insert(key(name), position).is_some() {
                 let flaw = Flaw::at_line(header.number, format!("the header has {name} twice"));
                 return Err(Flaw { column: Some(position + 1), ..flaw });
             }
@@ -80,7 +86,7 @@ impl Table {
     }
 
     pub fn has(&self, column: &str) -> bool {
-        self.columns.contains_key(&column.to_lowercase())
+        self.columns.contains_key(&key(column))
     }
 
     pub fn ends_in_newline(&self) -> bool {
@@ -111,11 +117,13 @@ impl<'a> Record<'a> {
     /// The record, if it has a cell under each column name and no value beyond them.
     pub fn whole(self) -> Result<Self, Flaw> {
         let (table, found) = (self.table, self.line.cells.len());
-        let expected = table.columns.values().max().map_or(0, |last| last + 1);
+        let named = table.columns.values().max().map_or(0, |last| last + 1);
+        // hap.py 0.2's labels have no column name, and may have been moved to the end.
+        let expected = named.max(table.header.cells.len().min(found));
         let is_last = self.line.number == table.last_line();
         let has_surplus = self.line.cells.iter().skip(expected).any(|cell| !cell.is_empty());
         // Editors trim a row's empty cells from its end, and these columns are often empty.
-        let may_be_empty = |name: &str| name.ends_with("_gt") || name.ends_with("_ratio");
+        let may_be_empty = |name: &str| name.ends_with("gt") || name.ends_with("ratio");
         let is_trimmed = (table.ends_in_newline || !is_last)
             && table.columns.iter().all(|(name, &position)| position < found || may_be_empty(name));
         if (found >= expected || is_trimmed) && !has_surplus {
@@ -131,13 +139,13 @@ impl<'a> Record<'a> {
         Flaw::at_line(self.line.number, cause)
     }
 
-    /// The first cell that holds anything.
-    pub fn label(self) -> &'a str {
-        self.line.cells.iter().find(|cell| !cell.is_empty()).unwrap_or("")
+    /// Whether any cell's text, in lower case, is wanted. A row's label may have no column name.
+    pub fn has_label(self, is_wanted: impl Fn(&str) -> bool) -> bool {
+        self.line.cells.iter().any(|cell| is_wanted(&cell.to_lowercase()))
     }
 
     pub fn optional(self, name: &'a str) -> Option<Cell<'a>> {
-        let position = *self.table.columns.get(&name.to_lowercase())?;
+        let position = *self.table.columns.get(&key(name))?;
         Some(Cell {
             text: self.line.cells.get(position)?,
             name,

@@ -39,7 +39,7 @@ fn read_table(text: &str) -> Result<Accuracy, Flaw> {
     let text = if is_aligned { &text.split('\n').map(tabbed).collect::<Vec<_>>().join("\n") } else { text };
     let table = Table::parse(text, &["Threshold"])?;
 
-    let mut unfiltered = table.records().filter(|record| record.label().eq_ignore_ascii_case("None"));
+    let mut unfiltered = table.records().filter(|record| record.has_label(|text| text == "none"));
     let record = unfiltered.next().ok_or_else(|| table.cut_off_before("the None row"))?.whole()?;
     if let Some(second) = unfiltered.next() {
         return Err(second.flaw("a second None row; keep one run in each file"));

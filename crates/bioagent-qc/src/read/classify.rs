@@ -132,6 +132,8 @@ fn describe(start: &str, is_gzip: bool) -> &'static str {
         start if start.starts_with('<') => "a web page or XML",
         start if start.starts_with("version https://git-lfs") => "a Git LFS pointer; run `git lfs pull`",
         start if start.starts_with(['{', '[']) => "JSON without Truvari's TP-base or hap.py's final_args",
-        _ => "text without the columns of hap.py (TRUTH.TOTAL), vcfeval (True-pos) or Aardvark (truth_tp)",
+        _ => {
+            "text without the columns of hap.py (TRUTH.TOTAL), vcfeval (True-pos) or Aardvark (region_label)"
+        }
     }
 }

@@ -75,6 +75,8 @@ fn a_spreadsheet_copy_gives_the_same_results() {
             clean.replace("TRUTH", "truth").replace("SNP", "Snp").replace("PASS", "pass"),
             format!("Control run, \"March\n,,,\n\n{}", clean.replace('\n', ",,\n,,,\n\n")),
             clean.replace("49700", "\"49,700\""),
+            clean.replace("TRUTH.", "Truth ").replace("truth_", "Truth "),
+            clean.lines().map(|line| line.rsplit(',').collect::<Vec<_>>().join(",") + "\n").collect(),
             clean.trim_end().to_owned(),
         ] {
             assert_eq!(read_text(&copy).unwrap().runs, expected, "{copy}");
