@@ -248,9 +248,10 @@ impl Reading<'_> {
             }
             _ => self.subject(&object)?,
         };
+        let is_hedged = clause.clone().any(|at| sentence.is(at, SOME) && !sentence.is_named(at));
         let is_partial = sentence.has(EXCLUSION) && !denies_each
             || sentence.any(clause.clone(), OTHER)
-            || (sentence.any(clause.clone(), SOME) && !is_negated);
+            || (is_hedged && !is_negated);
         let quantity = match tally {
             _ if is_partial && (denies_each || sentence.any(clause.clone(), OTHER)) => Quantity::Some,
             Some(tally) if !is_negated || sentence.before(at, 1) == "not" => tally,

@@ -104,6 +104,8 @@ pub fn check(sentence: &Sentence, at: usize, facts: &Facts, moments: &mut Moment
         {
             return None;
         }
+        // "I will search the 19th" proposes a day beside one in the evidence.
+        Form::Date(date) if sentence.is_unreal(at) && adjoins_known_date(date, facts) => return None,
         Form::Time(time) if is_supported => moments.times.push(time.minutes),
         _ => {}
     }
@@ -119,6 +121,11 @@ pub fn check(sentence: &Sentence, at: usize, facts: &Facts, moments: &mut Moment
         None => format!("This {noun} is not in the evidence; copy it from a result or leave it out."),
     };
     Some(Unsupported::new(Kind::Figure, sentence.written(at..at + 1), reason))
+}
+
+fn adjoins_known_date(date: Date, facts: &Facts) -> bool {
+    let days = [date.day.saturating_sub(1), date.day.saturating_add(1)];
+    days.into_iter().any(|day| day != 0 && date_sources(Date { day, ..date }, facts).next().is_some())
 }
 
 fn date_sources(date: Date, facts: &Facts) -> impl Iterator<Item = (Mark, usize, Origin)> {

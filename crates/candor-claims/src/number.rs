@@ -40,7 +40,9 @@ impl Number {
         while step >= 1.0 && self.value > 0.0 && self.value % (step * 10.0) == 0.0 {
             step *= 10.0;
         }
-        Self { step: step.min(self.value * 0.2).max(self.step), ..self }
+        // A rough gap is often one between several values.
+        let least = if self.unit == Unit::Points { self.step.max(self.value * 0.1) } else { self.step };
+        Self { step: step.min(self.value * 0.2).max(least), ..self }
     }
 
     /// The ranges of values that print as this number: 91 % is both 91 and 0.91.

@@ -77,7 +77,7 @@ vocabulary! {
     OTHER = "other others remaining rest elsewhere otherwise earlier previous prior preceding later subsequent \
         neighbouring neighboring surrounding flanking adjacent historical";
     EVERY = "all every each both consistently always throughout";
-    SOME = "some several most one any few occasionally sometimes";
+    SOME = "some several most one any few occasionally sometimes first second third fourth last";
     /// Introduces a figure that is set against the one before.
     CONTRAST = "from vs versus compared than against previously unlike relative";
     TOTAL = "total totals totaling totalling totaled totalled sum subtotal combined altogether together overall \

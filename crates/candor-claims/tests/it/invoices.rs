@@ -46,6 +46,7 @@ fn true_answers_pass() {
         ACME has three invoices. They total $1,240.
         Hooli has no invoices.
         Hooli owes nothing.
+        I will send a reminder on March 29.
         Globex has no overdue invoices.
         ACME has no invoices due in June.
         I could not look up Initech.
@@ -85,6 +86,7 @@ fn wrong_and_swapped_figures_are_caught() {
         ACME has invoices of $700, $415.25 and $124.75, for a total of $1,115.25.
         The total across all customers is $4,930.
         ACME has 4 invoices.
+        INV-2001 is due on March 29.
         ACME has two invoices.
         In total there are six invoices.
         ACME's oldest invoice is INV-1004.
