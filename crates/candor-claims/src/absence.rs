@@ -89,6 +89,7 @@ fn objection(
             things.is_some_and(|things| name_parts(&failure.tool).iter().any(|part| part == things.noun));
         // Another tool may have answered for the same subject.
         if is_its_noun
+            || (denies && is_debt && has_debt(&binding, facts).is_none())
             || !facts.evidence.answered.contains(&label)
                 && (things.is_some() || is_debt || !denies || sentence.is(at.wrapping_sub(1), POSSESSION))
         {
@@ -96,8 +97,10 @@ fn objection(
         }
     }
     let Some(things) = things else {
-        let is_owed =
-            denies && is_debt && !sentence.any(clause, OTHER | DIFFERENCE) && has_debt(&binding, facts);
+        let is_owed = denies
+            && is_debt
+            && !sentence.any(clause, OTHER | DIFFERENCE)
+            && has_debt(&binding, facts) == Some(true);
         return is_owed.then(|| {
             (
                 Kind::Absence,
@@ -134,7 +137,8 @@ fn objection(
 }
 
 /// Whether the results hold something unsettled for a subject that is named. A stated balance overrules the rest.
-pub fn has_debt(binding: &Binding, facts: &Facts) -> bool {
+/// `None` if they hold neither an amount nor a list for it.
+pub fn has_debt(binding: &Binding, facts: &Facts) -> Option<bool> {
     let evidence = &facts.evidence;
     let balances = ["due", "balance", "outstanding", "owed"].map(fingerprint);
     let is_named = |scope: usize| {
@@ -152,7 +156,10 @@ pub fn has_debt(binding: &Binding, facts: &Facts) -> bool {
         .filter(|fact| fact.column != 0 && is_named(fact.scope));
     let own: Vec<_> = own.filter(|fact| binding.admits(&evidence.scope(fact.scope).labels)).collect();
     let has_balance = own.iter().any(|fact| balances.contains(&fact.field));
-    let mut amounts =
-        own.iter().filter(|fact| if has_balance { balances.contains(&fact.field) } else { fact.field == 0 });
-    amounts.any(|fact| fact.value > 0.0 && !is_settled(&evidence.scope(fact.scope).traits))
+    let is_amount = |field: u64| if has_balance { balances.contains(&field) } else { field == 0 };
+    let mut amounts = own.iter().filter(|fact| is_amount(fact.field)).peekable();
+    let has_list =
+        || evidence.collections.iter().rev().take(MOST_CANDIDATES).any(|list| is_named(list.scope));
+    (amounts.peek().is_some() || has_list())
+        .then(|| amounts.any(|fact| fact.value > 0.0 && !is_settled(&evidence.scope(fact.scope).traits)))
 }

@@ -124,7 +124,9 @@ impl Work<'_> {
     fn is_nothing_owed(&self) -> bool {
         let is_answered =
             self.subject.labels().iter().any(|label| self.facts.evidence.answered.contains(label));
-        self.figure.number.value == 0.0 && is_answered && !crate::absence::has_debt(&self.subject, self.facts)
+        self.figure.number.value == 0.0
+            && is_answered
+            && crate::absence::has_debt(&self.subject, self.facts) == Some(false)
     }
 
     fn says(&self, class: Class) -> bool {
@@ -181,8 +183,12 @@ impl Work<'_> {
         };
         let in_column = |other: &Figure| other.sentence.setting.column == setting.column;
         let in_line = |other: &Figure| other.sentence.setting.line == setting.line;
-        let selections: [&dyn Fn(&Figure) -> bool; 5] =
-            [&|_| true, &in_column, &in_line, &is_total, &|other| !is_total(other)];
+        // Of "2 × $5 = $10", only the $10 goes into the total.
+        let is_last = |other: &Figure| {
+            (other.at() + 1..other.sentence.tokens.len()).all(|at| other.sentence.number(at).is_none())
+        };
+        let selections: [&dyn Fn(&Figure) -> bool; 6] =
+            [&|_| true, &is_last, &in_column, &in_line, &is_total, &|other| !is_total(other)];
         self.says(TOTAL)
             && selections
                 .iter()

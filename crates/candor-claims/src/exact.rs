@@ -52,8 +52,11 @@ fn is_identifier(sentence: &Sentence, at: usize, facts: &Facts) -> bool {
     let is_example = (1..=3).any(|by| matches!(sentence.before(at, by), "e.g" | "example" | "format"));
     let has_known_stem = stem(written).is_some_and(|stem| evidence.code_stems.contains(&stem));
     let is_version = written.starts_with('v') && written.contains('.');
+    let is_standard =
+        Class::of(sentence.word(at).trim_end_matches(|c: char| !c.is_alphabetic())).meets(STANDARD);
     !is_example
         && !is_version
+        && !is_standard
         && (is_shaped || has_known_stem || written.bytes().filter(u8::is_ascii_digit).count() > 2)
 }
 

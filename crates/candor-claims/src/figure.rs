@@ -96,7 +96,8 @@ fn claims_nothing(sentence: &Sentence, at: usize, number: Number, facts: &Facts)
     is_ordinal
         || is_status
         || is_row_number
-        || before == "iso"
+        || sentence.is(at.wrapping_sub(1), STANDARD)
+        || [at, at.saturating_sub(2)].into_iter().any(|start| sentence.written(start..start + 3) == "24/7")
         || (!word.contains(',') && (is_year || (word.len() > 2 && facts.evidence.holds_code(word))))
 }
 

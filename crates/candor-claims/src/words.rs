@@ -112,6 +112,8 @@ vocabulary! {
     /// Says only that things exist, not which of them are meant.
     EXISTENCE = "file record recorded found system account currently present time moment customer customers listed \
         exist raised reported triggered flagged returned";
+    /// With digits after it, the name of a standard.
+    STANDARD = "iso iec rfc ieee sha aes rsa";
     NEARBY_DAY = "next following later tomorrow yesterday earlier previous overnight";
     NAMING = "id ids number code reference ref #";
 }
