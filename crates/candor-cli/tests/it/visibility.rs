@@ -101,7 +101,7 @@ fn erased_runs_still_count_and_runs_that_wait_for_a_person_are_never_pruned() {
 #[test]
 fn no_secret_reaches_the_store_a_log_an_error_or_a_prompt_even_when_echoed() {
     const WRITTEN_IN: &str = "written-into-the-file";
-    let echo = |request: &Request, earlier| {
+    let echo = |request: &Request, earlier: usize| {
         let heard = json!({"headers": request.headers, "target": request.target});
         [
             Reply::json(heard.clone()),

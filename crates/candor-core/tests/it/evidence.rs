@@ -1,0 +1,103 @@
+use std::sync::Arc;
+
+use candor_core::contract::{Contract, Draft};
+use candor_core::failure::{Class, Effect, Fault};
+use candor_core::gap::Gap;
+use candor_core::ledger::{Admission, Ledger, Record};
+use candor_core::outcome::{Ending, Outcome};
+use serde_json::json;
+
+/// Each call is a round, tool, subject and HTTP status. An empty subject is undeclared.
+fn ledger(calls: &[(u32, &str, &str, u16)]) -> Ledger {
+    let mut ledger = Ledger::empty();
+    for (index, &(round, tool, subject, status)) in calls.iter().enumerate() {
+        let effect = if tool == "pay" { Effect::Write } else { Effect::Read };
+        let result = if status == 200 {
+            Ok(Arc::new(json!([])))
+        } else {
+            Err(Fault::http(status, "raw body").classify(effect, 0))
+        };
+        let subject = Some(subject.to_owned()).filter(|subject| !subject.is_empty());
+        ledger.push(Record::new(round, tool.to_owned(), subject, json!({"n": index}), 1, result));
+    }
+    ledger
+}
+
+#[test]
+fn the_guard_in_both_forms() {
+    use Outcome::{Complete, Partial, Refused};
+    let table: [(&[_], _, _); 13] = [
+        (&[], Refused, Refused),
+        (&[(1, "model", "", 200)], Refused, Refused),
+        (&[(1, "get", "a", 404)], Refused, Refused),
+        (&[(1, "get", "a", 200)], Complete, Complete),
+        (&[(1, "other", "a", 200)], Complete, Refused),
+        (&[(1, "get", "a", 200), (1, "get", "b", 503)], Partial, Refused),
+        (&[(1, "get", "a", 200), (1, "get", "b", 404)], Partial, Partial),
+        (&[(1, "get", "a", 200), (1, "other", "a", 503)], Partial, Partial),
+        (&[(1, "get", " É", 503), (2, "get", "é", 200)], Complete, Complete),
+        (&[(1, "get", "a", 200), (2, "get", "a", 503)], Partial, Refused),
+        // With no subject declared, other arguments are about something else.
+        (&[(1, "get", "", 503), (2, "get", "", 200)], Partial, Refused),
+        (&[(1, "get", "a", 400), (2, "get", "b", 200)], Complete, Complete),
+        // A call that ran beside the rejected one is not its correction.
+        (&[(1, "get", "a", 400), (1, "get", "b", 200)], Partial, Refused),
+    ];
+    for (calls, any_tool, required) in table {
+        let ledger = ledger(calls);
+        for (contract, expected) in [(Contract::any_tool(), any_tool), (Contract::require(["get"]), required)]
+        {
+            let ending = Ending::judge(&contract, &ledger, Draft::rendered("the answer"));
+            assert_eq!(ending.outcome(), expected, "{calls:?} under {contract:?}");
+            assert_eq!(contract.is_met_by(&ledger), expected != Refused);
+            assert_eq!(ending.answer().is_some(), expected != Refused);
+            assert_eq!(ending.notice().is_some(), expected == Partial);
+            assert_eq!(ending.gaps().is_empty(), expected == Complete);
+            assert!(!format!("{:?}{:?}", ending.message(), ending.answer()).contains("raw body"));
+        }
+    }
+}
+
+#[test]
+fn no_answer_stands_on_an_ambiguous_write_or_hides_an_agents_own_gap() {
+    let judge = |calls, draft| Ending::judge(&Contract::any_tool(), &ledger(calls), draft);
+    assert_eq!(
+        judge(&[(1, "get", "a", 200), (2, "pay", "a", 500)], Draft::rendered("")).outcome(),
+        Outcome::Refused
+    );
+    let lacking = Draft::rendered("text").with_gaps([Gap::new("get", Class::Missing, "it has no rows.")]);
+    assert_eq!(
+        judge(&[(1, "get", "a", 200)], lacking).answer().unwrap(),
+        "Notice: this answer is partial. get: it has no rows.\n\ntext"
+    );
+}
+
+#[test]
+fn failures_for_one_subject_make_one_gap_with_all_their_attempts() {
+    let gaps = ledger(&[(1, "get", "a", 503), (1, "get", "b", 403), (2, "get", "A", 500)]).gaps();
+    let brief: Vec<_> = gaps.iter().map(|gap| (gap.status, gap.attempts)).collect();
+    assert_eq!(brief, [(Some(500), 2), (Some(403), 1)]);
+}
+
+#[test]
+fn what_closes_a_tool() {
+    let table: [(&[u16], bool); 9] = [
+        (&[401], true),
+        (&[401, 200], true),
+        (&[403, 410, 403], true),
+        (&[403, 403], false),
+        (&[403, 403, 200, 403], false),
+        (&[403, 403, 404, 403], false),
+        (&[400, 400, 400], false),
+        (&[400, 400, 400, 400], true),
+        (&[400, 400, 200, 400, 400], false),
+    ];
+    for (statuses, closed) in table {
+        let ledger = ledger(
+            &(1..).zip(statuses).map(|(round, status)| (round, "get", "", *status)).collect::<Vec<_>>(),
+        );
+        let admits =
+            |tool| matches!(ledger.admit(tool, Some(&json!({})), Effect::Read, 1), Admission::Send { .. });
+        assert_eq!((admits("get"), admits("other")), (!closed, true), "{statuses:?}");
+    }
+}
