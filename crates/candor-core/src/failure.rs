@@ -81,6 +81,8 @@ pub enum Cause {
     Crash,
     /// The service has been failing, so the call was not sent.
     CircuitOpen,
+    /// The run was cancelled, and the detail says why.
+    Cancelled,
     /// Code found the gap, and its detail says what it is.
     Stated,
 }
@@ -153,6 +155,7 @@ impl Fault {
             Cause::QuotaSpent => Class::Permanent,
             Cause::BadArguments | Cause::UnknownTool => Class::Arguments,
             Cause::Stated => Class::Missing,
+            Cause::Cancelled => Class::Limit,
             // 302 and 303 are also how a server says "done, see there".
             Cause::Redirect if matches!(self.status, Some(302 | 303)) => once_sent(Class::Permanent),
             Cause::Redirect => Class::Permanent,

@@ -50,7 +50,7 @@ impl Gap {
     /// Why it is missing, in our own words: never the service's.
     pub fn reason(&self) -> String {
         let what = match (self.cause, self.status) {
-            (Cause::Stated, _) => return self.detail.trim_end_matches('.').to_owned(),
+            (Cause::Stated | Cause::Cancelled, _) => return self.detail.trim_end_matches('.').to_owned(),
             (Cause::Status, Some(401)) => "the credential was rejected",
             (Cause::Status, Some(403)) => "access was denied",
             (Cause::Status, Some(404)) => "it was not found",

@@ -16,9 +16,21 @@ CREATE TABLE runs (
     tokens     BIGINT NOT NULL,
     cost_usd   DOUBLE PRECISION,  -- null if the price is not known
     holder     TEXT,              -- the process that may append
-    epoch      BIGINT NOT NULL    -- rises with each new lease, and fences off the old one
+    epoch      BIGINT NOT NULL,   -- rises with each new lease, and fences off the old one
+
+    -- A job is a run that workers take, so the two are stored together or not at all.
+    takes        BIGINT,          -- null unless a worker is to finish it; else how often one has tried
+    cancelled_at BIGINT,
+    request_key  TEXT,            -- the client's Idempotency-Key
+    request_hash TEXT,
+    conversation TEXT,
+    turn         BIGINT           -- its place in the conversation
 );
 CREATE INDEX runs_by_start ON runs (started_at, id);
+CREATE INDEX runs_to_do ON runs (agent, kind, started_at) WHERE takes IS NOT NULL;
+CREATE INDEX runs_by_outcome ON runs (outcome, started_at, id) WHERE outcome IS NOT NULL;
+CREATE UNIQUE INDEX runs_by_request ON runs (agent, request_key) WHERE request_key IS NOT NULL;
+CREATE UNIQUE INDEX runs_by_conversation ON runs (conversation, turn) WHERE conversation IS NOT NULL;
 
 CREATE TABLE events (
     run_id  TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,

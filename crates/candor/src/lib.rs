@@ -46,6 +46,7 @@ mod config;
 mod driver;
 mod environment;
 mod error;
+mod job;
 mod model;
 mod result;
 mod runtime;
@@ -95,7 +96,9 @@ pub mod internal {
     pub use crate::agent::AGENT_KIND;
     pub use crate::clock::SystemClock;
     pub use crate::config::{AgentFile, Toolbox};
+    pub use crate::job::{Interrupt, Interruption};
     pub use crate::secret::Redactor;
+    pub use crate::store::{Admission, Backlog, Period, Pick, RunState, SET_ASIDE, Submitted, Taken};
     pub use crate::store::{FailureCount, Pool, Prune, Pruned, RunFilter, RunSummary, Stats};
     pub use crate::transport::Network;
 }

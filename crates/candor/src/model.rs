@@ -163,7 +163,8 @@ impl Model {
     }
 
     /// A limit on money that could not be kept is an error, not a warning.
-    pub(crate) fn require_price(&self) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn require_price(&self) -> Result<(), Error> {
         let advice = "set AGENT_MODEL_PRICE, as in 2/10 for US dollars per million input and output tokens";
         let unknown =
             || Error::Config(format!("the limit on usd needs the price of {}; {advice}", self.spec));

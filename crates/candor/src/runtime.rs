@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 use crate::clock::{Clock, SystemClock};
 use crate::driver::{Context, Recorder};
 use crate::error::Error;
+use crate::job::Interrupt;
 use crate::result::RunResult;
 use crate::secret::Redactor;
-use crate::store::{Commit, Store, StoreError};
+use crate::store::{Commit, Lease, Store, StoreError};
 use crate::transport::{Network, Transport};
 use crate::workflow::{AnyWorkflow, Workflow};
 
@@ -29,6 +30,7 @@ pub struct Runtime {
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) observers: Vec<Arc<Observer>>,
+    pub(crate) interrupt: Interrupt,
     random: Arc<Mutex<fastrand::Rng>>,
     services: Arc<Mutex<BTreeMap<String, ServiceHealth>>>,
 }
@@ -52,6 +54,7 @@ impl Runtime {
             clock: Arc::new(SystemClock),
             transport: Arc::new(Network::default()),
             observers: Vec::new(),
+            interrupt: Interrupt::default(),
             random: Arc::new(Mutex::new(fastrand::Rng::new())),
             services: Arc::default(),
         }
@@ -116,7 +119,10 @@ impl Runtime {
         if let Some(result) = self.store.result(id).await? {
             return Ok(result);
         }
-        let lease = self.store.lease_stored(id).await?;
+        self.resume_with(agent, id, self.store.lease_stored(id).await?).await
+    }
+
+    pub(crate) async fn resume_with(&self, agent: &dyn AnyWorkflow, id: &str, lease: Lease) -> Result<RunResult, Error> {
         let entries = self.store.entries(id, 0).await?;
         // Its holder may have finished it while we waited.
         if let Some(result) = entries.last().map(|last| RunResult::stored_in(id, last)).transpose()?.flatten()
@@ -133,7 +139,14 @@ impl Runtime {
     /// Records whether the write that stopped a run was applied. On [`resume`](Self::resume), one that
     /// was counts as done, and one that was not is sent.
     pub async fn resolve(&self, id: &str, applied: bool) -> Result<(), Error> {
-        let lease = self.store.lease_stored(id).await?;
+        self.resolve_then(id, applied, false).await
+    }
+
+    /// As [`resolve`](Self::resolve), and if `requeue`, makes the run a job in the same transaction.
+    #[doc(hidden)]
+    pub async fn resolve_then(&self, id: &str, applied: bool, requeue: bool) -> Result<(), Error> {
+        let mut lease = self.store.lease_stored(id).await?;
+        lease.requeue = requeue;
         let entries = self.store.entries(id, 0).await?;
         let history = History::read(&entries).map_err(|reason| Error::unusable(id, reason))?;
         let Some(call) = history.ambiguous_call() else {
@@ -181,12 +194,8 @@ impl Runtime {
         uuid::Builder::from_unix_timestamp_millis(self.clock.now(), &bytes).into_uuid().to_string()
     }
 
-    fn start(
-        &self,
-        id: &str,
-        agent: &dyn AnyWorkflow,
-        input: Value,
-    ) -> Result<(Recorder<'_>, History), Error> {
+    /// The first entry of a new run.
+    pub(crate) fn opening(&self, agent: &dyn AnyWorkflow, input: Value) -> Result<Entry, Error> {
         let identity = agent.identity();
         if let (Some(_), Some(model)) = (identity.limits.usd, identity.model) {
             model.require_price()?;
@@ -199,6 +208,11 @@ impl Runtime {
             Event::Started { format: FORMAT, version: VERSION.to_owned(), agent, kind },
             Some(Arc::new(payload)),
         );
+        Ok(Entry { seq: 1, at: self.clock.now(), elapsed: 0, event, payload })
+    }
+
+    fn start(&self, id: &str, agent: &dyn AnyWorkflow, input: Value) -> Result<(Recorder<'_>, History), Error> {
+        let Entry { event, payload, .. } = self.opening(agent, input)?;
         let mut recorder = Recorder::new(self, id, Some(self.store.lease_new(id)), &[]);
         let at = recorder.push(event.clone(), payload.clone());
         let history = History::read(&[Entry { seq: 1, at, elapsed: 0, event, payload }]);

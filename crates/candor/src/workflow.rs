@@ -138,6 +138,7 @@ pub struct Identity<'a> {
     pub kind: &'a str,
     pub limits: Limits,
     pub model: Option<&'a Model>,
+    pub tools: &'a [Arc<dyn Tool>],
     pub secrets: Vec<Secret>,
 }
 
@@ -166,7 +167,7 @@ impl<W: Workflow> AnyWorkflow for W {
     fn identity(&self) -> Identity<'_> {
         let of_tools = self.tools().iter().flat_map(|tool| tool.spec().secrets.iter().cloned());
         let secrets = of_tools.chain(self.model().and_then(Model::secret)).collect();
-        Identity { name: self.name(), kind: self.kind(), limits: self.limits(), model: self.model(), secrets }
+        Identity { name: self.name(), kind: self.kind(), limits: self.limits(), model: self.model(), tools: self.tools(), secrets }
     }
 
     fn stored_config(&self) -> Value {

@@ -53,6 +53,7 @@ impl From<serde_json::Error> for Halt {
 
 pub(super) enum Stop {
     Ambiguous { request: String },
+    Cancelled,
     Failed(Error),
 }
 

@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 use super::context::{Call, CallResult, Context, Stop};
 use super::send::{Attempted, Sender, Target};
 use crate::error::Error;
-use crate::store::{Commit, StoreError};
+use crate::job::Interruption;
+use crate::store::Commit;
 
 /// A call on its way.
 struct Job<'c> {
@@ -191,6 +192,15 @@ impl Context<'_> {
     }
 
     fn intend(&mut self, job: &mut Job<'_>) -> Phase {
+        match self.runtime.interrupt.current() {
+            Some(Interruption::Cancel(why)) => {
+                let cancelled = Fault::new(Cause::Cancelled, why).classify(job.call.target.effect(), self.now());
+                return self.end(job, Err(cancelled), None);
+            }
+            // What has been learnt is committed, and then the wait ends the run's stay here.
+            Some(Interruption::Leave) => return Phase::Wait(Duration::ZERO),
+            None => {}
+        }
         if self.time_left().is_zero() {
             return self.end(job, Err(self.budget.out_of_time()), None);
         }
@@ -251,6 +261,8 @@ impl Context<'_> {
         if result.as_ref().is_err_and(|failure| failure.class() == Class::Ambiguous) {
             let request = job.request.unwrap_or_else(|| format!("{tool} {}", job.call.arguments));
             self.stop = Some(Stop::Ambiguous { request });
+        } else if result.as_ref().is_err_and(|failure| failure.cause() == Cause::Cancelled) {
+            self.stop.get_or_insert(Stop::Cancelled);
         }
         self.ledger.push(Record::new(
             self.round,
@@ -284,12 +296,24 @@ async fn advance<'c>(
     job: Job<'c>,
     wait: Option<Duration>,
     time_left: Duration,
-) -> Result<(Job<'c>, Option<Attempted>), StoreError> {
-    if let Some(wait) = wait {
-        sender.runtime.clock.sleep(wait).await;
-        return Ok((job, None));
-    }
-    // Boxed, so that a run waiting on a model does not carry room for every kind of attempt.
-    let attempted = Box::pin(sender.attempt(&job.call.target, &job.call.arguments, time_left)).await?;
-    Ok((job, Some(attempted)))
+) -> Result<(Job<'c>, Option<Attempted>), Error> {
+    let work = async {
+        if let Some(wait) = wait {
+            sender.runtime.clock.sleep(wait).await;
+            return Ok(None);
+        }
+        // Boxed, so that a run waiting on a model does not carry room for every kind of attempt.
+        Box::pin(sender.attempt(&job.call.target, &job.call.arguments, time_left)).await.map(Some)
+    };
+    // A write is never cut off: its result must reach the journal.
+    let may_cut = wait.is_some() || job.call.target.is_read();
+    let attempted = tokio::select! {
+        biased;
+        interruption = sender.runtime.interrupt.wait(), if may_cut => match interruption {
+            Interruption::Cancel(_) => None,
+            Interruption::Leave => return Err(Error::unusable(sender.run, "it was left to another worker")),
+        },
+        attempted = work => attempted?,
+    };
+    Ok((job, attempted))
 }

@@ -40,6 +40,7 @@ async fn walk<W: Workflow>(
         // A stop holds even if the step swallowed its `Halt`.
         match context.stop.take() {
             Some(Stop::Ambiguous { request }) => return Ok(Ending::needs_human(context.ledger(), &request)),
+            Some(Stop::Cancelled) => return Ok(Ending::refuse(context.ledger(), Vec::new())),
             Some(Stop::Failed(error)) => return Err(error),
             None => {}
         }

@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::{Inner, Store, StoreError, signed};
+use super::write::{Statement, Write};
+use super::{Inner, Store, StoreError, signed, storable};
 use crate::clock::{Clock, SystemClock};
 use crate::error::Error;
 
@@ -13,7 +14,7 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 const SILENCE_MS: u64 = 4_000;
 const POLL: Duration = Duration::from_millis(200);
 
-pub(super) const BEAT: &str =
+const BEAT: &str =
     "INSERT INTO holders VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until";
 
 /// This process, as the store knows it.
@@ -30,8 +31,8 @@ impl Holder {
         Self { id, leases: AtomicUsize::new(0), beating: AtomicBool::new(false) }
     }
 
-    pub fn alive_until() -> i64 {
-        signed(SystemClock.now() + SILENCE_MS)
+    pub fn beat(&self) -> Statement {
+        Statement::new(BEAT, [self.id.as_str().into(), signed(SystemClock.now() + SILENCE_MS).into()])
     }
 }
 
@@ -43,6 +44,8 @@ pub(crate) struct Lease {
     pub(super) epoch: i64,
     /// Whether the store names us as the holder.
     pub(super) held: bool,
+    /// Leave the run to the workers, if it is unfinished when the lease is given up with a commit.
+    pub(crate) requeue: bool,
 }
 
 impl Store {
@@ -60,7 +63,7 @@ impl Store {
             }
             let holder: Option<(Option<i64>,)> = on_pool!(&self.0.reader, pool => {
                 sqlx::query_as("SELECT alive_until FROM runs LEFT JOIN holders ON holders.id = holder WHERE runs.id = $1")
-                    .bind(run)
+                    .bind(storable(run))
                     .fetch_optional(pool)
                     .await
             })
@@ -83,7 +86,7 @@ impl Store {
                    OR NOT EXISTS (SELECT 1 FROM holders WHERE holders.id = runs.holder AND alive_until > $3))
                  RETURNING epoch",
             )
-            .bind(run)
+            .bind(storable(run))
             .bind(&self.0.holder.id)
             .bind(signed(SystemClock.now()))
             .fetch_all(pool)
@@ -92,28 +95,23 @@ impl Store {
         }))
     }
 
-    fn lease(&self, run: &str, epoch: i64, held: bool) -> Lease {
+    pub(super) fn lease(&self, run: &str, epoch: i64, held: bool) -> Lease {
         self.0.holder.leases.fetch_add(1, Ordering::Relaxed);
         if !self.0.holder.beating.swap(true, Ordering::Relaxed) {
             tokio::spawn(keep_alive(Arc::downgrade(&self.0)));
         }
-        Lease { store: self.clone(), run: run.to_owned(), epoch, held }
+        Lease { store: self.clone(), run: run.to_owned(), epoch, held, requeue: false }
     }
 }
 
 impl Inner {
     async fn beat(&self) -> Result<(), StoreError> {
-        on_pool!(&self.writer, pool => {
-            sqlx::query(BEAT).bind(&self.holder.id).bind(Holder::alive_until()).execute(pool).await?;
-        });
-        Ok(())
+        self.write(Write::of(self.holder.beat())).await.map(drop)
     }
 
     async fn release(&self, run: &str, epoch: i64) -> Result<(), StoreError> {
-        on_pool!(&self.writer, pool => {
-            sqlx::query("UPDATE runs SET holder = NULL WHERE id = $1 AND epoch = $2").bind(run).bind(epoch).execute(pool).await?;
-        });
-        Ok(())
+        let sql = "UPDATE runs SET holder = NULL WHERE id = $1 AND epoch = $2";
+        self.write(Write::of(Statement::new(sql, [run.into(), epoch.into()]))).await.map(drop)
     }
 }
 
@@ -145,8 +143,12 @@ impl Drop for Lease {
         {
             let (store, run, epoch) = (self.store.clone(), std::mem::take(&mut self.run), self.epoch);
             runtime.spawn(async move {
-                if let Err(error) = store.0.release(&run, epoch).await {
-                    tracing::debug!(run, %error, "the lease could not be released");
+                // While this process lives its heartbeat holds the run, so giving up would strand it.
+                while let Err(error) = store.0.release(&run, epoch).await
+                    && !on_pool!(&store.0.writer, pool => pool.is_closed())
+                {
+                    tracing::debug!(run, %error, "the lease could not be released yet");
+                    tokio::time::sleep(HEARTBEAT).await;
                 }
             });
         }

@@ -12,6 +12,7 @@ macro_rules! on_pool {
     };
 }
 
+mod jobs;
 mod journal;
 mod lease;
 mod open;
@@ -19,12 +20,16 @@ mod prune;
 mod runs;
 mod shared;
 mod stats;
+mod timeline;
+mod write;
 
+pub use jobs::{Admission, Backlog, Pick, Submitted, Taken};
 pub(crate) use journal::Commit;
 pub(crate) use lease::Lease;
 pub use prune::{Prune, Pruned};
-pub use runs::{RunFilter, RunSummary};
+pub use runs::{RunFilter, RunState, RunSummary, SET_ASIDE};
 pub use stats::{FailureCount, Stats};
+pub use timeline::Period;
 
 /// Why the store could not do what was asked.
 #[derive(Debug, thiserror::Error)]
@@ -78,6 +83,11 @@ impl Store {
         on_pool!(&self.0.reader, pool => pool.close().await);
         on_pool!(&self.0.writer, pool => pool.close().await);
     }
+}
+
+/// PostgreSQL's text cannot hold a NUL.
+fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
 }
 
 /// SQL has no unsigned integers.

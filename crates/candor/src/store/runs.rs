@@ -5,7 +5,26 @@ use jiff::Timestamp;
 use serde::Serialize;
 use sqlx::Row;
 
-use super::{Store, StoreError, signed, unsigned};
+use super::{Store, StoreError, signed, storable, unsigned};
+use crate::clock::{Clock, SystemClock};
+
+/// The label of a run that was ended without its agent's code, because that kept failing.
+pub const SET_ASIDE: &str = "set_aside";
+
+/// Where a run stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[doc(hidden)]
+pub enum RunState {
+    /// It waits for a worker.
+    Queued,
+    Running,
+    /// Its process is gone, and it is no job: only a resume continues it.
+    Interrupted,
+    Ended,
+    /// It was set aside, and its result lacks the agent's own fields.
+    Error,
+}
 
 /// One line of a list of runs.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -14,6 +33,7 @@ pub struct RunSummary {
     pub id: String,
     /// `None` while unfinished.
     pub outcome: Option<Outcome>,
+    pub state: RunState,
     pub agent: String,
     /// Which program can resume it.
     pub kind: String,
@@ -28,6 +48,7 @@ pub struct RunSummary {
     pub retries: u32,
     pub tokens: u64,
     pub cost_usd: Option<f64>,
+    pub conversation: Option<String>,
 }
 
 /// Which runs to list. Every field that is set must match.
@@ -36,6 +57,8 @@ pub struct RunSummary {
 pub struct RunFilter {
     pub id: Option<String>,
     pub agent: Option<String>,
+    pub kind: Option<String>,
+    pub conversation: Option<String>,
     /// `Some(None)` asks for unfinished runs.
     pub outcome: Option<Option<Outcome>>,
     /// Started at or after this time, in milliseconds since the Unix epoch.
@@ -68,7 +91,7 @@ impl RunFilter {
             values.extend(bound);
         };
         let cursor = "(started_at, id) < (SELECT started_at, id FROM runs WHERE id = ?)";
-        for (part, value) in [("id = ?", &self.id), ("agent = ?", &self.agent), (cursor, &self.before)] {
+        for (part, value) in [("id = ?", &self.id), ("agent = ?", &self.agent), ("kind = ?", &self.kind), ("conversation = ?", &self.conversation), (cursor, &self.before)] {
             value.iter().for_each(|value| add(part, vec![Bound::Text(value)]));
         }
         for (part, time) in [("started_at >= ?", self.since), ("started_at < ?", self.until)] {
@@ -103,22 +126,35 @@ impl Store {
     #[doc(hidden)]
     pub async fn runs(&self, filter: &RunFilter, limit: u32) -> Result<Vec<RunSummary>, StoreError> {
         let (condition, values) = filter.condition();
-        let sql =
-            format!("SELECT * FROM runs WHERE {condition} ORDER BY started_at DESC, id DESC LIMIT {limit}");
+        let sql = format!(
+            "SELECT *, (SELECT alive_until FROM holders WHERE holders.id = holder) AS alive_until
+             FROM runs WHERE {condition} ORDER BY started_at DESC, id DESC LIMIT {limit}"
+        );
+        let now = signed(SystemClock.now());
         on_pool!(&self.0.reader, pool => {
             let query = values.iter().fold(sqlx::query(sqlx::AssertSqlSafe(sql)), |query, value| match value {
-                Bound::Text(text) => query.bind(*text),
+                Bound::Text(text) => query.bind(storable(text)),
                 Bound::Number(number) => query.bind(*number),
             });
             query.fetch_all(pool).await?.iter().map(|row| {
                 let outcome: Option<String> = row.try_get("outcome")?;
+                let label: Option<String> = row.try_get("label")?;
+                let state = match &outcome {
+                    Some(_) if label.as_deref() == Some(SET_ASIDE) => RunState::Error,
+                    Some(_) => RunState::Ended,
+                    None if row.try_get::<Option<i64>, _>("alive_until")? > Some(now) => RunState::Running,
+                    None if row.try_get::<Option<i64>, _>("takes")?.is_some() => RunState::Queued,
+                    None => RunState::Interrupted,
+                };
                 Ok(RunSummary {
+                    state,
+                    conversation: row.try_get("conversation")?,
                     id: row.try_get("id")?,
                     outcome: outcome.map(|name| name.parse()).transpose().map_err(StoreError)?,
                     agent: row.try_get("agent")?,
                     kind: row.try_get("kind")?,
                     title: row.try_get("title")?,
-                    label: row.try_get("label")?,
+                    label,
                     started_at: timestamp(row.try_get("started_at")?)?,
                     duration_seconds: row.try_get::<i64, _>("elapsed")? as f64 / 1000.0,
                     succeeded_calls: unsigned(row.try_get("succeeded")?)?,

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::runs::timestamp;
-use super::{Store, StoreError, signed, unsigned};
+use super::{Store, StoreError, signed, storable, unsigned};
 
 /// So many 401s from one tool are pointed out.
 const CLUSTER: u64 = 3;
@@ -59,7 +59,7 @@ impl Store {
                  FROM runs WHERE started_at >= $1 AND agent = COALESCE($2, agent) GROUP BY agent, outcome",
             )
             .bind(signed(since))
-            .bind(agent)
+            .bind(agent.map(storable))
             .fetch_all(pool)
             .await?
         });
@@ -122,7 +122,7 @@ impl Store {
                  GROUP BY tool, status ORDER BY 3 DESC, tool, status NULLS LAST",
             )
             .bind(signed(since))
-            .bind(agent)
+            .bind(agent.map(storable))
             .fetch_all(pool)
             .await?
         });

@@ -1,0 +1,225 @@
+//! Submitting, finding, cancelling and resolving jobs.
+
+mod backend;
+mod feed;
+mod worker;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::{HeaderMap, StatusCode};
+use candor::internal::{Admission, RunSummary, Submitted};
+use candor::{AnyWorkflow, Error, Runtime, Store};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use tokio::sync::Notify;
+
+pub(crate) use self::feed::Feed;
+pub(crate) use self::worker::work;
+use crate::{Metrics, Problem, hex, now, start_of_today};
+
+const LONGEST_KEY: usize = 255;
+const LONGEST_CONVERSATION: usize = 128;
+const CAP_REACHED: &str = "the daily spending cap was reached";
+
+/// The bounds on a server's jobs.
+#[derive(Debug, Clone)]
+pub struct JobOptions {
+    /// Runs at once in this process. With 0 it only takes requests.
+    pub concurrency: usize,
+    /// Unfinished jobs of one agent, across all processes.
+    pub max_queue: u32,
+    pub max_runs_per_conversation: u32,
+    /// US dollars a day (UTC), for all the hosted agents and across all processes.
+    pub daily_usd: Option<f64>,
+    /// How long runs may go on after a signal to stop, before they are left to the next worker.
+    pub grace: Duration,
+}
+
+impl Default for JobOptions {
+    fn default() -> Self {
+        Self { concurrency: 1024, max_queue: 10_000, max_runs_per_conversation: 20, daily_usd: None, grace: Duration::from_secs(5) }
+    }
+}
+
+/// A request for a run.
+#[derive(Debug, Clone)]
+pub struct Submission {
+    /// The workflow's `Input`, as JSON.
+    pub input: Value,
+    pub conversation: Option<String>,
+    pub idempotency_key: Option<String>,
+}
+
+impl Submission {
+    /// With the request's `Idempotency-Key`, if it has one.
+    pub fn new(input: Value, headers: &HeaderMap) -> Result<Self, Problem> {
+        let key = |value: &axum::http::HeaderValue| {
+            // The IETF's draft quotes the key, and most clients do not.
+            let key = value.to_str().ok().map(|key| key.trim_matches('"'));
+            let key = key.filter(|key| (1..=LONGEST_KEY).contains(&key.len())).map(str::to_owned);
+            key.ok_or_else(|| Problem::invalid(format!("Idempotency-Key must be 1 to {LONGEST_KEY} ASCII characters")))
+        };
+        Ok(Self { input, conversation: None, idempotency_key: headers.get("idempotency-key").map(key).transpose()? })
+    }
+}
+
+struct Hosted {
+    workflow: Arc<dyn AnyWorkflow>,
+    agent: String,
+    kind: String,
+    /// Reports its runs' events under this agent's name.
+    runtime: Runtime,
+}
+
+/// The handle by which routes reach the queue. Clones share it.
+#[derive(Clone)]
+pub struct Jobs(Arc<Inner>);
+
+struct Inner {
+    runtime: Runtime,
+    hosted: Vec<Arc<Hosted>>,
+    options: JobOptions,
+    metrics: Metrics,
+    feed: Feed,
+    /// There may be a job for this process to take.
+    wake: Notify,
+}
+
+impl Jobs {
+    /// A queue for these workflows, each told from the others by its name and kind.
+    pub fn new(runtime: Runtime, workflows: Vec<Arc<dyn AnyWorkflow>>, options: JobOptions) -> Result<Self, Error> {
+        let (metrics, feed) = (Metrics::new(runtime.store().clone()), Feed::default());
+        let mut hosted: Vec<Arc<Hosted>> = Vec::new();
+        for workflow in workflows {
+            let identity = workflow.identity();
+            let (agent, kind) = (identity.name.to_owned(), identity.kind.to_owned());
+            if hosted.iter().any(|other| other.agent == agent && other.kind == kind) {
+                return Err(Error::Config(format!("two workflows are both named {agent} and of the kind {kind}")));
+            }
+            if let Some(model) = identity.model.filter(|_| options.daily_usd.or(identity.limits.usd).is_some()) {
+                model.require_price()?;
+            }
+            let count = metrics.observer(&agent, identity.tools.iter().map(|tool| tool.spec().name.clone()));
+            let feed = feed.clone();
+            let runtime = runtime.clone().with_observer(count).with_observer(move |run, _| feed.announce(run));
+            hosted.push(Arc::new(Hosted { workflow, agent, kind, runtime }));
+        }
+        Ok(Self(Arc::new(Inner { runtime, hosted, options, metrics, feed, wake: Notify::new() })))
+    }
+
+    pub fn store(&self) -> &Store {
+        self.0.runtime.store()
+    }
+
+    pub fn options(&self) -> &JobOptions {
+        &self.0.options
+    }
+
+    /// Gives the run's ID once its job is durable. `workflow` is one of those hosted.
+    pub async fn submit(&self, workflow: &dyn AnyWorkflow, submission: Submission) -> Result<String, Problem> {
+        let Submission { input, conversation, idempotency_key } = submission;
+        let (identity, options) = (workflow.identity(), self.options());
+        let hosted = self.hosted(identity.name, identity.kind).ok_or_else(|| {
+            Problem::new(StatusCode::INTERNAL_SERVER_ERROR, format!("this server does not run {}", identity.name))
+        })?;
+        let name_character = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+        if conversation.as_ref().is_some_and(|id| !(1..=LONGEST_CONVERSATION).contains(&id.len()) || !id.chars().all(name_character)) {
+            return Err(Problem::invalid(format!("a conversation's ID is 1 to {LONGEST_CONVERSATION} letters, digits, `-` or `_`")));
+        }
+        let request = idempotency_key.map(|key| {
+            let mut asked = json!([hosted.kind, conversation, input]);
+            asked.sort_all_objects();
+            (key, hex(&Sha256::digest(asked.to_string())))
+        });
+        let terms = Admission {
+            request: request.as_ref().map(|(key, hash)| (key.as_str(), hash.as_str())),
+            conversation: conversation.as_deref(),
+            max_per_conversation: options.max_runs_per_conversation,
+            max_unfinished: options.max_queue,
+        };
+        let id = self.0.runtime.new_id();
+        let submitted = if self.is_over_cap().await? {
+            self.store().submitted_before(&hosted.agent, terms).await?
+        } else {
+            Some(hosted.runtime.submit(&id, workflow, input, terms).await?)
+        };
+        let (reason, problem) = match submitted {
+            Some(Submitted::Stored) => {
+                self.0.wake.notify_one();
+                return Ok(id);
+            }
+            Some(Submitted::Repeat(earlier)) => return Ok(earlier),
+            Some(Submitted::KeyReused) => {
+                return Err(Problem::invalid("this Idempotency-Key was used for a different request"));
+            }
+            Some(Submitted::ConversationFull) => {
+                let limit = options.max_runs_per_conversation;
+                let detail = format!("this conversation has reached its limit of runs ({limit}); start a new one");
+                ("conversation_limit", Problem::too_many(detail, None))
+            }
+            Some(Submitted::QueueFull) => {
+                let detail = format!("the queue is full: its limit is {} unfinished runs", options.max_queue);
+                ("queue_full", Problem::too_many(detail, Some(5)))
+            }
+            None => {
+                let until_midnight = (start_of_today() + 86_400_000).saturating_sub(now()).div_ceil(1000);
+                ("spending_cap", Problem::too_many(format!("{CAP_REACHED}; it starts again at midnight UTC"), Some(until_midnight)))
+            }
+        };
+        self.0.metrics.turned_away(&hosted.agent, reason);
+        Err(problem)
+    }
+
+    /// A run's line, with its `state`, and the object that `GET /api/v1/runs/{id}` gives. 404 if there is none.
+    pub async fn find(&self, id: &str) -> Result<(RunSummary, Value), Problem> {
+        crate::routes::find(self.store(), id).await
+    }
+
+    /// Asks for a job to end as refused. It does once no write of its is on the way.
+    pub(crate) async fn cancel(&self, id: &str) -> Result<(), Problem> {
+        if self.store().cancel_job(id).await? {
+            return Ok(());
+        }
+        let run = crate::routes::summary(self.store(), id).await?;
+        let why = if run.outcome.is_some() { "has already ended" } else { "was not submitted to a server" };
+        Err(Problem::new(StatusCode::CONFLICT, format!("run {id} {why}, so it cannot be cancelled")))
+    }
+
+    /// Records what became of an ambiguous write, and queues the run again.
+    pub(crate) async fn resolve(&self, id: &str, applied: bool) -> Result<(), Problem> {
+        let run = crate::routes::summary(self.store(), id).await?;
+        let conflict = |detail| Problem::new(StatusCode::CONFLICT, detail);
+        if run.outcome != Some(candor::Outcome::NeedsHuman) {
+            return Err(conflict(format!("run {id} has no write that waits for a person")));
+        }
+        let hosted = self.hosted(&run.agent, &run.kind).ok_or_else(|| {
+            conflict(format!("this server does not run {}; use `runs resolve` and `runs resume`", run.agent))
+        })?;
+        hosted.runtime.resolve_then(id, applied, true).await?;
+        self.0.wake.notify_one();
+        Ok(())
+    }
+
+    pub(crate) fn metrics(&self) -> &Metrics {
+        &self.0.metrics
+    }
+
+    pub(crate) fn feed(&self) -> &Feed {
+        &self.0.feed
+    }
+
+    fn hosted(&self, agent: &str, kind: &str) -> Option<&Hosted> {
+        self.0.hosted.iter().find(|hosted| hosted.agent == agent && hosted.kind == kind).map(Arc::as_ref)
+    }
+
+    async fn is_over_cap(&self) -> Result<bool, candor::StoreError> {
+        let Some(cap) = self.options().daily_usd else { return Ok(false) };
+        let agents: std::collections::BTreeSet<&str> = self.0.hosted.iter().map(|hosted| hosted.agent.as_str()).collect();
+        let mut spent = 0.0;
+        for agent in agents {
+            spent += self.store().spent_since(start_of_today(), agent).await?;
+        }
+        Ok(spent >= cap)
+    }
+}

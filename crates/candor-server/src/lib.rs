@@ -1,0 +1,44 @@
+//! Serves any Candor agent: durable jobs, event streams, security and telemetry.
+//!
+//! This crate is internal to Candor's commands. Its routes are stable, and its Rust interface is not.
+//!
+//! [`Server`] is the whole service. A program without a job queue mounts the pieces by themselves:
+//! [`health`], [`operations`] and [`Metrics::routes`] inside [`Security::protect`], run by [`listen`].
+
+mod extract;
+mod jobs;
+mod listen;
+mod metrics;
+mod openapi;
+mod problem;
+mod routes;
+mod security;
+mod server;
+
+pub use crate::extract::{JsonBody, Params};
+pub use crate::jobs::{JobOptions, Jobs, Submission};
+pub use crate::listen::{bind, listen, shutdown_signal};
+pub use crate::metrics::Metrics;
+pub use crate::problem::Problem;
+pub use crate::routes::{health, operations};
+pub use crate::security::{Security, SecurityOptions};
+pub use crate::server::Server;
+
+fn now() -> u64 {
+    candor::Clock::now(&candor::internal::SystemClock)
+}
+
+/// Every update under these locks is a single step, so a panic cannot leave one half done.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Midnight UTC, in milliseconds since the Unix epoch.
+fn start_of_today() -> u64 {
+    let now = now();
+    now - now % 86_400_000
+}

@@ -1,0 +1,77 @@
+//! The routes that read the store, which need no job queue, and those that change it.
+
+mod events;
+mod list;
+mod stats;
+mod submit;
+
+use axum::extract::{Path, State};
+use axum::routing::get;
+use axum::{Json, Router};
+use candor::internal::RunSummary;
+use candor::{Error, Store};
+use serde_json::{Value, json};
+
+pub(crate) use self::submit::{Intake, changing};
+use crate::Problem;
+use crate::jobs::Feed;
+
+#[derive(Clone)]
+struct Reader {
+    store: Store,
+    feed: Feed,
+}
+
+/// `GET /health`.
+pub fn health(service: &'static str) -> Router {
+    let alive = async move || Json(json!({"status": "ok", "service": service, "version": env!("CARGO_PKG_VERSION")}));
+    Router::new().route("/health", get(alive))
+}
+
+/// Lists, results, event streams, traces and statistics.
+pub fn operations(store: Store) -> Router {
+    reading(store, Feed::default())
+}
+
+pub(crate) fn reading(store: Store, feed: Feed) -> Router {
+    Router::new()
+        .route("/api/v1/runs", get(list::runs))
+        .route("/api/v1/runs/{id}", get(result))
+        .route("/api/v1/runs/{id}/events", get(events::stream))
+        .route("/api/v1/runs/{id}/trace", get(events::trace))
+        .route("/api/v1/stats", get(stats::stats))
+        .with_state(Reader { store, feed })
+}
+
+async fn result(State(reader): State<Reader>, Path(id): Path<String>) -> Result<Json<Value>, Problem> {
+    Ok(Json(find(&reader.store, &id).await?.1))
+}
+
+pub(crate) async fn summary(store: &Store, id: &str) -> Result<RunSummary, Problem> {
+    Ok(store.run(id).await?.ok_or_else(|| Error::NoSuchRun(id.to_owned()))?)
+}
+
+/// Until a run has a result, and once that is erased, its line in the list stands for it.
+pub(crate) async fn find(store: &Store, id: &str) -> Result<(RunSummary, Value), Problem> {
+    loop {
+        let run = summary(store, id).await?;
+        if run.outcome.is_none() || run.title.is_none() {
+            let line = json!(run);
+            return Ok((run, line));
+        }
+        // There is none if it was resolved in between.
+        if let Some(result) = store.result(id).await? {
+            return Ok((run, json!(result)));
+        }
+    }
+}
+
+/// `7d` ago, or a date or time such as `2026-12-01T08:00:00Z`, in milliseconds since the Unix epoch.
+fn moment(name: &str, text: &str) -> Result<u64, Problem> {
+    if let Ok(ago) = humantime::parse_duration(text) {
+        return Ok(crate::now().saturating_sub(u64::try_from(ago.as_millis()).unwrap_or(u64::MAX)));
+    }
+    let time = text.parse::<jiff::Timestamp>().or_else(|_| format!("{text}T00:00Z").parse());
+    let time = time.map_err(|_| Problem::invalid(format!("`{name}` must be like 7d, 2026-12-01 or 2026-12-01T08:00:00Z")))?;
+    Ok(time.as_millisecond().max(0).unsigned_abs())
+}

@@ -1,0 +1,127 @@
+//! What a server needs of the runtime: runs as jobs, which can be interrupted or set aside.
+
+use std::sync::Arc;
+
+use candor_core::MODEL;
+use candor_core::failure::{Cause, Class, Effect, Fault};
+use candor_core::gap::Gap;
+use candor_core::history::{History, Standing};
+use candor_core::journal::{Entry, Event, Tally};
+use candor_core::ledger::{Ledger, Record};
+use candor_core::outcome::Ending;
+use serde_json::{Map, Value};
+use tokio::sync::watch;
+
+use crate::driver::Recorder;
+use crate::error::Error;
+use crate::result::RunResult;
+use crate::runtime::Runtime;
+use crate::store::{Admission, Commit, SET_ASIDE, StoreError, Submitted, Taken};
+use crate::workflow::AnyWorkflow;
+
+/// Why a run is to stop. A write that has been sent is first waited for and recorded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Interruption {
+    /// Its current or next call fails for this reason, and the run ends as refused.
+    Cancel(&'static str),
+    /// It stays unfinished, for another process to resume.
+    Leave,
+}
+
+/// Stops one run from outside. The first interruption holds.
+#[derive(Debug, Clone, Default)]
+pub struct Interrupt(watch::Sender<Option<Interruption>>);
+
+#[doc(hidden)]
+impl Interrupt {
+    pub fn send(&self, interruption: Interruption) {
+        self.0.send_if_modified(|current| current.is_none() && current.replace(interruption).is_none());
+    }
+
+    pub fn current(&self) -> Option<Interruption> {
+        *self.0.borrow()
+    }
+
+    pub(crate) async fn wait(&self) -> Interruption {
+        let mut changes = self.0.subscribe();
+        loop {
+            if let Some(interruption) = self.current() {
+                return interruption;
+            }
+            // The sender is `self`, so the channel stays open.
+            drop(changes.changed().await);
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Runtime {
+    /// Durably stores a run that has not begun as a job, if the terms allow it.
+    pub async fn submit(&self, id: &str, agent: &dyn AnyWorkflow, input: Value, terms: Admission<'_>) -> Result<Submitted, Error> {
+        Ok(self.store.submit(id, &self.opening(agent, input)?, terms).await?)
+    }
+
+    /// Runs a job from where its journal ends.
+    pub async fn work(&self, agent: &dyn AnyWorkflow, job: Taken, interrupt: Interrupt) -> Result<RunResult, Error> {
+        let mut runtime = self.clone();
+        runtime.interrupt = interrupt;
+        runtime.resume_with(agent, &job.id, job.lease).await
+    }
+
+    /// Ends a job without running any of its agent's code: as refused, or for a person if a write may
+    /// have been sent.
+    pub async fn set_aside(&self, agent: &str, job: Taken, why: &str) -> Result<RunResult, Error> {
+        let Taken { id, lease, .. } = job;
+        let entries = self.store.entries(&id, 0).await?;
+        let mut recorder = Recorder::new(self, &id, Some(lease), &entries);
+        let mut tally = Tally::of(&entries);
+        let (mut ledger, mut unsure) = (Ledger::empty(), None);
+        // A journal that cannot be read is one reason to be here.
+        for (call, past) in History::read(&entries).into_iter().flat_map(|history| history.calls) {
+            let result = match past.standing {
+                Standing::Ended(result) => result,
+                Standing::InFlight if is_write(&entries, call) => {
+                    let crash = Fault::new(Cause::Crash, "its worker stopped before the reply was stored");
+                    let failure = crash.classify(Effect::Write, self.clock.now());
+                    let (tool, attempts) = (past.tool.clone(), past.attempts);
+                    let event = Event::Failed { call, tool, attempts, failure: failure.diagnosis(), usage: None };
+                    tally.apply(&event);
+                    recorder.push(event, Some(Arc::new(failure.detail().into())));
+                    Err(failure)
+                }
+                Standing::Resolved { applied: true } => Ok(Arc::new(Value::Null)),
+                _ => continue,
+            };
+            let text = |field: &str| past.asked.get(field).and_then(Value::as_str).map(str::to_owned);
+            if result.as_ref().is_err_and(|failure| failure.class() == Class::Ambiguous) {
+                unsure = Some(text("request").unwrap_or_else(|| past.tool.clone()));
+            }
+            ledger.push(Record::new(call, past.tool, text("subject"), Value::Null, past.attempts, result));
+        }
+        let reason = Gap::new(MODEL, Class::Limit, format!("the run was set aside: {why}"));
+        let ending = match unsure {
+            Some(request) => Ending::needs_human(&ledger, &request),
+            None => Ending::refuse(&ledger, vec![reason]),
+        };
+        let result = RunResult {
+            id: id.clone(),
+            agent: agent.to_owned(),
+            outcome: ending.outcome(),
+            fields: Map::from_iter([("answer".to_owned(), Value::Null)]),
+            message: ending.message().map(str::to_owned),
+            gaps: ending.gaps().to_vec(),
+            calls: tally.calls,
+            usage: tally.usage,
+            duration_seconds: recorder.elapsed().as_secs_f64(),
+        };
+        let payload = serde_json::to_value(&result).map_err(StoreError::from)?;
+        let event = Event::Finished { outcome: result.outcome, label: Some(SET_ASIDE.to_owned()) };
+        recorder.push(event, Some(Arc::new(payload)));
+        recorder.commit(Commit { durable: false, last: true }).await?;
+        Ok(result)
+    }
+}
+
+fn is_write(entries: &[Entry], id: u32) -> bool {
+    entries.iter().any(|entry| matches!(entry.event, Event::Call { call, effect: Effect::Write, .. } if call == id))
+}
