@@ -1,6 +1,7 @@
 //! The `candor` command.
 
 mod run;
+mod serve;
 
 use std::process::ExitCode;
 
@@ -28,6 +29,10 @@ enum Command {
     Run(run::Run),
     /// Check an agent's file, and print its graph and the most that a run can spend
     Plan(run::AgentArguments),
+    /// Serve an agent over HTTP, and run its jobs
+    Serve(serve::ServeAgent),
+    /// Run an agent's jobs from a store that a server shares
+    Worker(serve::WorkForAgent),
     #[command(flatten)]
     Shared(Shared),
 }
@@ -62,6 +67,8 @@ fn main() -> ExitCode {
         match command {
             Command::Run(run) => run.execute(&session).await,
             Command::Plan(agent) => run::plan(&agent, &session).await,
+            Command::Serve(serve) => serve.execute(&session).await,
+            Command::Worker(worker) => worker.execute(&session).await,
             Command::Shared(shared) => shared.execute(&Candor, &session).await,
         }
     })

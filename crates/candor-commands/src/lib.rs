@@ -4,6 +4,7 @@ mod common;
 mod logging;
 pub mod output;
 mod runs;
+pub mod serve;
 mod stats;
 pub mod trace;
 

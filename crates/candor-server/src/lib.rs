@@ -22,7 +22,7 @@ pub use crate::metrics::Metrics;
 pub use crate::problem::Problem;
 pub use crate::routes::{health, operations};
 pub use crate::security::{Security, SecurityOptions};
-pub use crate::server::Server;
+pub use crate::server::{Server, work};
 
 fn now() -> u64 {
     candor::Clock::now(&candor::internal::SystemClock)

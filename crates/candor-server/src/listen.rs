@@ -22,7 +22,9 @@ pub fn bind(address: SocketAddr) -> Result<TcpListener, Error> {
         socket.bind(address)?;
         socket.listen(BACKLOG)
     };
-    bound().map_err(|error| Error::Config(format!("cannot listen on {address}: {error}; choose another with --listen")))
+    bound().map_err(|error| {
+        Error::Config(format!("cannot listen on {address}: {error}; choose another with --listen"))
+    })
 }
 
 /// Serves until `stop`, and then briefly finishes the requests that have begun.
@@ -31,6 +33,9 @@ pub async fn listen(
     router: Router,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> Result<(), Error> {
+    if let Ok(address) = listener.local_addr() {
+        tracing::info!("listening on http://{address}");
+    }
     let stop = stop.shared();
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::select! {

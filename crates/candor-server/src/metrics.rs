@@ -68,7 +68,7 @@ impl Metrics {
     }
 
     /// For `Runtime::with_observer`: counts an agent's events. Only `tools` are told apart by name.
-    pub fn observer<Tools: IntoIterator<Item = String>>(&self, agent: &str, tools: Tools) -> Box<dyn Fn(&str, &Entry) + Send + Sync> {
+    pub fn observer(&self, agent: &str, tools: Vec<String>) -> impl Fn(&str, &Entry) + Send + Sync + use<> {
         let tools: BTreeSet<String> = tools.into_iter().chain([MODEL.to_owned()]).collect();
         let (inner, agent) = (self.0.clone(), agent.to_owned());
         // Prometheus sees no increase in a counter that first appears at 1.
@@ -82,7 +82,7 @@ impl Metrics {
             start(&inner.failures, &[("tool", tool), ("class", "permanent"), ("status", "401")]);
         }
         lock(&inner.agents).insert(agent.clone());
-        Box::new(move |_, entry| inner.count(&agent, &tools, entry))
+        move |_, entry| inner.count(&agent, &tools, entry)
     }
 
     /// `GET /metrics`.
@@ -97,7 +97,9 @@ impl Metrics {
 
 impl Inner {
     fn count(&self, agent: &str, tools: &BTreeSet<String>, entry: &Entry) {
-        let add = |counters: &Counters, more: &[_]| drop(counters.get_or_create(&labels(agent, more)).inc());
+        let add = |counters: &Counters, more: &[_]| {
+            counters.get_or_create(&labels(agent, more)).inc();
+        };
         let known = |tool: &String| ("tool", tools.get(tool).map_or(UNKNOWN_TOOL, String::as_str));
         match &entry.event {
             Event::Retry { tool, usage, .. } => {
@@ -151,7 +153,8 @@ impl Inner {
             let backlog = self.store.backlog(agent).await?;
             let age = backlog.oldest_queued_at.map_or(0, |at| now().saturating_sub(at)) as f64 / 1000.0;
             let spent = self.store.spent_since(start_of_today(), agent).await?;
-            let values = [backlog.queued as f64, backlog.running as f64, age, backlog.needs_human as f64, spent];
+            let values =
+                [backlog.queued as f64, backlog.running as f64, age, backlog.needs_human as f64, spent];
             for ((_, _, gauge), value) in gauges.iter().zip(values) {
                 gauge.get_or_create(&labels(agent, &[])).set(value);
             }
@@ -185,6 +188,7 @@ async fn scrape(State(Metrics(inner)): State<Metrics>) -> Result<impl IntoRespon
     }
     offer(&mut all, "store_up", "1 if the store answered this scrape", &store_up);
     let mut text = String::new();
-    encode(&mut text, &all).map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+    encode(&mut text, &all)
+        .map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }

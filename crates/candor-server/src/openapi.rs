@@ -5,11 +5,13 @@ use serde_json::{Map, Value, json};
 
 pub(crate) fn document(service: &str, mut body: Value, paths: Map<String, Value>) -> Result<Value, Error> {
     let broken = |why: String| Error::Config(format!("the OpenAPI document is broken: {why}"));
-    let mut document: Value = serde_json::from_str(include_str!("openapi.json")).map_err(|error| broken(error.to_string()))?;
+    let mut document: Value =
+        serde_json::from_str(include_str!("openapi.json")).map_err(|error| broken(error.to_string()))?;
     let conversation = json!({"conversation": {"$ref": "#/components/schemas/ConversationId"}});
     extend(&mut body, "/properties", conversation).map_err(broken)?;
     extend(&mut document, "/components/schemas", json!({"RunRequest": body})).map_err(broken)?;
-    extend(&mut document, "/info", json!({"title": service, "version": env!("CARGO_PKG_VERSION")})).map_err(broken)?;
+    extend(&mut document, "/info", json!({"title": service, "version": env!("CARGO_PKG_VERSION")}))
+        .map_err(broken)?;
     extend(&mut document, "/paths", paths.into()).map_err(broken)?;
     Ok(document)
 }

@@ -41,7 +41,10 @@ impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         // The cause may name paths and addresses, so it is for the log alone.
         tracing::error!(%error, "a request failed");
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the store is not available; the server's log has the cause")
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the store is not available; the server's log has the cause",
+        )
     }
 }
 

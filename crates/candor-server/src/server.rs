@@ -45,7 +45,12 @@ impl Server {
     }
 
     /// Answers requests and runs jobs until `stop`. Results can be read until the last run has wound up.
-    pub async fn serve(self, listener: TcpListener, security: Security, stop: impl Future<Output = ()> + Send + 'static) -> Result<(), Error> {
+    pub async fn serve(
+        self,
+        listener: TcpListener,
+        security: Security,
+        stop: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<(), Error> {
         let Self { service, jobs, intake, body_schema, routes, paths } = self;
         let schema = Arc::new(openapi::document(service, body_schema, paths)?);
         let routes = routes
@@ -54,11 +59,16 @@ impl Server {
             .route("/openapi.json", get(async move || Json(schema)));
         run(service, jobs, Some((listener, security, routes)), stop).await
     }
+}
 
-    /// Runs jobs until `stop`. With a listener, it also answers `/health` and `/metrics`.
-    pub async fn work(self, listener: Option<(TcpListener, Security)>, stop: impl Future<Output = ()> + Send + 'static) -> Result<(), Error> {
-        run(self.service, self.jobs, listener.map(|(listener, security)| (listener, security, Router::new())), stop).await
-    }
+/// Runs jobs until `stop`. With `http`, it also answers `/health` and `/metrics`.
+pub async fn work(
+    service: &'static str,
+    jobs: Jobs,
+    http: Option<(Security, TcpListener)>,
+    stop: impl Future<Output = ()> + Send + 'static,
+) -> Result<(), Error> {
+    run(service, jobs, http.map(|(security, listener)| (listener, security, Router::new())), stop).await
 }
 
 async fn run(

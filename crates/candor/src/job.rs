@@ -57,12 +57,23 @@ impl Interrupt {
 #[doc(hidden)]
 impl Runtime {
     /// Durably stores a run that has not begun as a job, if the terms allow it.
-    pub async fn submit(&self, id: &str, agent: &dyn AnyWorkflow, input: Value, terms: Admission<'_>) -> Result<Submitted, Error> {
+    pub async fn submit(
+        &self,
+        id: &str,
+        agent: &dyn AnyWorkflow,
+        input: Value,
+        terms: Admission<'_>,
+    ) -> Result<Submitted, Error> {
         Ok(self.store.submit(id, &self.opening(agent, input)?, terms).await?)
     }
 
     /// Runs a job from where its journal ends.
-    pub async fn work(&self, agent: &dyn AnyWorkflow, job: Taken, interrupt: Interrupt) -> Result<RunResult, Error> {
+    pub async fn work(
+        &self,
+        agent: &dyn AnyWorkflow,
+        job: Taken,
+        interrupt: Interrupt,
+    ) -> Result<RunResult, Error> {
         let mut runtime = self.clone();
         runtime.interrupt = interrupt;
         runtime.resume_with(agent, &job.id, job.lease).await
@@ -84,7 +95,8 @@ impl Runtime {
                     let crash = Fault::new(Cause::Crash, "its worker stopped before the reply was stored");
                     let failure = crash.classify(Effect::Write, self.clock.now());
                     let (tool, attempts) = (past.tool.clone(), past.attempts);
-                    let event = Event::Failed { call, tool, attempts, failure: failure.diagnosis(), usage: None };
+                    let event =
+                        Event::Failed { call, tool, attempts, failure: failure.diagnosis(), usage: None };
                     tally.apply(&event);
                     recorder.push(event, Some(Arc::new(failure.detail().into())));
                     Err(failure)
@@ -123,5 +135,7 @@ impl Runtime {
 }
 
 fn is_write(entries: &[Entry], id: u32) -> bool {
-    entries.iter().any(|entry| matches!(entry.event, Event::Call { call, effect: Effect::Write, .. } if call == id))
+    entries
+        .iter()
+        .any(|entry| matches!(entry.event, Event::Call { call, effect: Effect::Write, .. } if call == id))
 }

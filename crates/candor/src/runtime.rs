@@ -105,12 +105,6 @@ impl Runtime {
         Ok(self.drive(agent, recorder, history).await?.0)
     }
 
-    /// Durably stores a run that has not begun, for any process to [`resume`](Self::resume).
-    #[doc(hidden)]
-    pub async fn create(&self, id: &str, agent: &dyn AnyWorkflow, input: Value) -> Result<(), Error> {
-        self.start(id, agent, input)?.0.commit(Commit { durable: true, last: true }).await
-    }
-
     /// Continues an interrupted run: its budgets stay spent, no finished call is repeated, and a write
     /// that may have been sent goes to a person. A run that has ended gives its stored result.
     ///
@@ -122,7 +116,12 @@ impl Runtime {
         self.resume_with(agent, id, self.store.lease_stored(id).await?).await
     }
 
-    pub(crate) async fn resume_with(&self, agent: &dyn AnyWorkflow, id: &str, lease: Lease) -> Result<RunResult, Error> {
+    pub(crate) async fn resume_with(
+        &self,
+        agent: &dyn AnyWorkflow,
+        id: &str,
+        lease: Lease,
+    ) -> Result<RunResult, Error> {
         let entries = self.store.entries(id, 0).await?;
         // Its holder may have finished it while we waited.
         if let Some(result) = entries.last().map(|last| RunResult::stored_in(id, last)).transpose()?.flatten()
@@ -211,7 +210,12 @@ impl Runtime {
         Ok(Entry { seq: 1, at: self.clock.now(), elapsed: 0, event, payload })
     }
 
-    fn start(&self, id: &str, agent: &dyn AnyWorkflow, input: Value) -> Result<(Recorder<'_>, History), Error> {
+    fn start(
+        &self,
+        id: &str,
+        agent: &dyn AnyWorkflow,
+        input: Value,
+    ) -> Result<(Recorder<'_>, History), Error> {
         let Entry { event, payload, .. } = self.opening(agent, input)?;
         let mut recorder = Recorder::new(self, id, Some(self.store.lease_new(id)), &[]);
         let at = recorder.push(event.clone(), payload.clone());

@@ -167,7 +167,14 @@ impl<W: Workflow> AnyWorkflow for W {
     fn identity(&self) -> Identity<'_> {
         let of_tools = self.tools().iter().flat_map(|tool| tool.spec().secrets.iter().cloned());
         let secrets = of_tools.chain(self.model().and_then(Model::secret)).collect();
-        Identity { name: self.name(), kind: self.kind(), limits: self.limits(), model: self.model(), tools: self.tools(), secrets }
+        Identity {
+            name: self.name(),
+            kind: self.kind(),
+            limits: self.limits(),
+            model: self.model(),
+            tools: self.tools(),
+            secrets,
+        }
     }
 
     fn stored_config(&self) -> Value {

@@ -26,7 +26,11 @@ impl<Job> Backend for Leased<Job> {
         Poll::Ready(Ok(()))
     }
 
-    fn poll_next(&mut self, context: &mut Context<'_>, _: &WorkerContext) -> Poll<Option<Result<Task<Job>, Infallible>>> {
+    fn poll_next(
+        &mut self,
+        context: &mut Context<'_>,
+        _: &WorkerContext,
+    ) -> Poll<Option<Result<Task<Job>, Infallible>>> {
         self.0.poll_next_unpin(context).map(|job| job.map(|job| Ok(TaskBuilder::new(job).build())))
     }
 

@@ -38,7 +38,13 @@ pub struct JobOptions {
 
 impl Default for JobOptions {
     fn default() -> Self {
-        Self { concurrency: 1024, max_queue: 10_000, max_runs_per_conversation: 20, daily_usd: None, grace: Duration::from_secs(5) }
+        Self {
+            concurrency: 1024,
+            max_queue: 10_000,
+            max_runs_per_conversation: 20,
+            daily_usd: None,
+            grace: Duration::from_secs(5),
+        }
     }
 }
 
@@ -58,9 +64,15 @@ impl Submission {
             // The IETF's draft quotes the key, and most clients do not.
             let key = value.to_str().ok().map(|key| key.trim_matches('"'));
             let key = key.filter(|key| (1..=LONGEST_KEY).contains(&key.len())).map(str::to_owned);
-            key.ok_or_else(|| Problem::invalid(format!("Idempotency-Key must be 1 to {LONGEST_KEY} ASCII characters")))
+            key.ok_or_else(|| {
+                Problem::invalid(format!("Idempotency-Key must be 1 to {LONGEST_KEY} ASCII characters"))
+            })
         };
-        Ok(Self { input, conversation: None, idempotency_key: headers.get("idempotency-key").map(key).transpose()? })
+        Ok(Self {
+            input,
+            conversation: None,
+            idempotency_key: headers.get("idempotency-key").map(key).transpose()?,
+        })
     }
 }
 
@@ -88,21 +100,31 @@ struct Inner {
 
 impl Jobs {
     /// A queue for these workflows, each told from the others by its name and kind.
-    pub fn new(runtime: Runtime, workflows: Vec<Arc<dyn AnyWorkflow>>, options: JobOptions) -> Result<Self, Error> {
+    pub fn new(
+        runtime: Runtime,
+        workflows: Vec<Arc<dyn AnyWorkflow>>,
+        options: JobOptions,
+    ) -> Result<Self, Error> {
         let (metrics, feed) = (Metrics::new(runtime.store().clone()), Feed::default());
         let mut hosted: Vec<Arc<Hosted>> = Vec::new();
         for workflow in workflows {
             let identity = workflow.identity();
             let (agent, kind) = (identity.name.to_owned(), identity.kind.to_owned());
             if hosted.iter().any(|other| other.agent == agent && other.kind == kind) {
-                return Err(Error::Config(format!("two workflows are both named {agent} and of the kind {kind}")));
+                return Err(Error::Config(format!(
+                    "two workflows are both named {agent} and of the kind {kind}"
+                )));
             }
-            if let Some(model) = identity.model.filter(|_| options.daily_usd.or(identity.limits.usd).is_some()) {
+            if let Some(model) =
+                identity.model.filter(|_| options.daily_usd.or(identity.limits.usd).is_some())
+            {
                 model.require_price()?;
             }
-            let count = metrics.observer(&agent, identity.tools.iter().map(|tool| tool.spec().name.clone()));
+            let count = metrics
+                .observer(&agent, identity.tools.iter().map(|tool| tool.spec().name.clone()).collect());
             let feed = feed.clone();
-            let runtime = runtime.clone().with_observer(count).with_observer(move |run, _| feed.announce(run));
+            let runtime =
+                runtime.clone().with_observer(count).with_observer(move |run, _| feed.announce(run));
             hosted.push(Arc::new(Hosted { workflow, agent, kind, runtime }));
         }
         Ok(Self(Arc::new(Inner { runtime, hosted, options, metrics, feed, wake: Notify::new() })))
@@ -117,15 +139,26 @@ impl Jobs {
     }
 
     /// Gives the run's ID once its job is durable. `workflow` is one of those hosted.
-    pub async fn submit(&self, workflow: &dyn AnyWorkflow, submission: Submission) -> Result<String, Problem> {
+    pub async fn submit(
+        &self,
+        workflow: &dyn AnyWorkflow,
+        submission: Submission,
+    ) -> Result<String, Problem> {
         let Submission { input, conversation, idempotency_key } = submission;
         let (identity, options) = (workflow.identity(), self.options());
         let hosted = self.hosted(identity.name, identity.kind).ok_or_else(|| {
-            Problem::new(StatusCode::INTERNAL_SERVER_ERROR, format!("this server does not run {}", identity.name))
+            Problem::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                format!("this server does not run {}", identity.name),
+            )
         })?;
         let name_character = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-        if conversation.as_ref().is_some_and(|id| !(1..=LONGEST_CONVERSATION).contains(&id.len()) || !id.chars().all(name_character)) {
-            return Err(Problem::invalid(format!("a conversation's ID is 1 to {LONGEST_CONVERSATION} letters, digits, `-` or `_`")));
+        if conversation.as_ref().is_some_and(|id| {
+            !(1..=LONGEST_CONVERSATION).contains(&id.len()) || !id.chars().all(name_character)
+        }) {
+            return Err(Problem::invalid(format!(
+                "a conversation's ID is 1 to {LONGEST_CONVERSATION} letters, digits, `-` or `_`"
+            )));
         }
         let request = idempotency_key.map(|key| {
             let mut asked = json!([hosted.kind, conversation, input]);
@@ -155,7 +188,8 @@ impl Jobs {
             }
             Some(Submitted::ConversationFull) => {
                 let limit = options.max_runs_per_conversation;
-                let detail = format!("this conversation has reached its limit of runs ({limit}); start a new one");
+                let detail =
+                    format!("this conversation has reached its limit of runs ({limit}); start a new one");
                 ("conversation_limit", Problem::too_many(detail, None))
             }
             Some(Submitted::QueueFull) => {
@@ -164,7 +198,13 @@ impl Jobs {
             }
             None => {
                 let until_midnight = (start_of_today() + 86_400_000).saturating_sub(now()).div_ceil(1000);
-                ("spending_cap", Problem::too_many(format!("{CAP_REACHED}; it starts again at midnight UTC"), Some(until_midnight)))
+                (
+                    "spending_cap",
+                    Problem::too_many(
+                        format!("{CAP_REACHED}; it starts again at midnight UTC"),
+                        Some(until_midnight),
+                    ),
+                )
             }
         };
         self.0.metrics.turned_away(&hosted.agent, reason);
@@ -215,7 +255,8 @@ impl Jobs {
 
     async fn is_over_cap(&self) -> Result<bool, candor::StoreError> {
         let Some(cap) = self.options().daily_usd else { return Ok(false) };
-        let agents: std::collections::BTreeSet<&str> = self.0.hosted.iter().map(|hosted| hosted.agent.as_str()).collect();
+        let agents: std::collections::BTreeSet<&str> =
+            self.0.hosted.iter().map(|hosted| hosted.agent.as_str()).collect();
         let mut spent = 0.0;
         for agent in agents {
             spent += self.store().spent_since(start_of_today(), agent).await?;

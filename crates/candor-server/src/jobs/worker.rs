@@ -62,7 +62,14 @@ struct Job {
 /// Works until `stop`, and then until each run has ended or been left to the next worker.
 pub(crate) async fn work(jobs: Jobs, stop: impl Future<Output = ()> + Send + 'static) -> Result<(), Error> {
     let (worker, stop) = (Worker { jobs, active: Arc::default() }, stop.boxed().shared());
-    let taker = Taker { worker: worker.clone(), stop: stop.clone(), tick: Instant::now(), serial: 0, turn: 0, failed: false };
+    let taker = Taker {
+        worker: worker.clone(),
+        stop: stop.clone(),
+        tick: Instant::now(),
+        serial: 0,
+        turn: 0,
+        failed: false,
+    };
     let taken = stream::unfold(taker, async |mut taker| Some((stream::iter(taker.next().await?), taker)));
     let running = WorkerBuilder::new(format!("candor-{}", std::process::id()))
         .backend(Leased(taken.flatten().boxed()))
@@ -86,7 +93,10 @@ pub(crate) async fn work(jobs: Jobs, stop: impl Future<Output = ()> + Send + 'st
 
 impl Worker {
     fn interrupt(&self, interruption: Interruption, chosen: impl Fn(&String) -> bool) {
-        lock(&self.active).values().filter(|job| chosen(&job.run)).for_each(|job| job.interrupt.send(interruption));
+        lock(&self.active)
+            .values()
+            .filter(|job| chosen(&job.run))
+            .for_each(|job| job.interrupt.send(interruption));
     }
 
     async fn watch<Never>(&self) -> Never {
@@ -165,7 +175,8 @@ impl Taker {
         self.turn = (self.turn + 1) % all.len().max(1);
         for hosted in all.iter().cycle().skip(self.turn).take(all.len()) {
             for (failed_takes, only_cancelled, limit) in self.wanted(ticked) {
-                let pick = Pick { agent: &hosted.agent, kind: &hosted.kind, failed_takes, only_cancelled, limit };
+                let pick =
+                    Pick { agent: &hosted.agent, kind: &hosted.kind, failed_takes, only_cancelled, limit };
                 let taken = shared.store().take_jobs(pick).await?;
                 if taken.len() == BATCH {
                     shared.0.wake.notify_one();
@@ -183,9 +194,13 @@ impl Taker {
         let suspects = usize::from(ticked && room > 0 && !active.values().any(|job| job.suspect));
         // Ending a cancelled job takes no time, so it need not wait for room.
         let cancelled = if ticked && room == 0 { BATCH } else { 0 };
-        [(SUSPECT..u32::MAX, false, suspects), (0..SUSPECT, false, room.min(BATCH)), (0..SUSPECT, true, cancelled)]
-            .into_iter()
-            .filter(|(_, _, limit)| *limit > 0)
+        [
+            (SUSPECT..u32::MAX, false, suspects),
+            (0..SUSPECT, false, room.min(BATCH)),
+            (0..SUSPECT, true, cancelled),
+        ]
+        .into_iter()
+        .filter(|(_, _, limit)| *limit > 0)
     }
 
     fn admit(&mut self, hosted: &Arc<Hosted>, taken: Taken, over_cap: bool) -> Job {
@@ -196,7 +211,11 @@ impl Taker {
             interrupt.send(Interruption::Cancel(CAP_REACHED));
         }
         self.serial += 1;
-        let active = Active { run: taken.id.clone(), interrupt: interrupt.clone(), suspect: taken.failed_takes >= SUSPECT };
+        let active = Active {
+            run: taken.id.clone(),
+            interrupt: interrupt.clone(),
+            suspect: taken.failed_takes >= SUSPECT,
+        };
         lock(&self.worker.active).insert(self.serial, active);
         Job { hosted: hosted.clone(), taken, interrupt, slot: Slot(self.worker.clone(), self.serial) }
     }
@@ -223,9 +242,13 @@ async fn attend(hosted: &Arc<Hosted>, taken: Taken, interrupt: Interrupt) -> Res
     }
     // In a task of its own, so that runs use every core and a panic ends only this one.
     let (its, stop) = (hosted.clone(), interrupt.clone());
-    let why = match tokio::spawn(async move { its.runtime.work(&*its.workflow, taken, stop).await.map(drop) }).await {
+    let why = match tokio::spawn(async move { its.runtime.work(&*its.workflow, taken, stop).await.map(drop) })
+        .await
+    {
         Ok(ended @ (Ok(()) | Err(Error::Store(_) | Error::LeaseLost(_)))) => return ended,
-        Ok(Err(_)) if interrupt.current() == Some(Interruption::Leave) => return Ok(store.hand_back(&run).await?),
+        Ok(Err(_)) if interrupt.current() == Some(Interruption::Leave) => {
+            return Ok(store.hand_back(&run).await?);
+        }
         // Steps are deterministic, so another try would fail in the same way.
         Ok(Err(error)) => error.to_string(),
         Err(_) => "the agent's code panicked".to_owned(),

@@ -42,21 +42,37 @@ fn show(entry: &Entry, with_unchecked: bool) -> Value {
     if let (Event::Started { .. }, Some(Value::Object(fields))) = (&entry.event, &mut payload) {
         fields.shift_remove("config");
     }
-    json!(Shown { seq: entry.seq, at: entry.at, elapsed: entry.elapsed, event: &entry.event, payload, unchecked })
+    json!(Shown {
+        seq: entry.seq,
+        at: entry.at,
+        elapsed: entry.elapsed,
+        event: &entry.event,
+        payload,
+        unchecked
+    })
 }
 
-pub(super) async fn trace(State(reader): State<Reader>, Path(id): Path<String>) -> Result<Json<Value>, Problem> {
+pub(super) async fn trace(
+    State(reader): State<Reader>,
+    Path(id): Path<String>,
+) -> Result<Json<Value>, Problem> {
     let ended = summary(&reader.store, &id).await?.outcome.is_some();
     let entries = reader.store.entries(&id, 0).await?;
     Ok(Json(json!({"events": entries.iter().map(|entry| show(entry, ended)).collect::<Vec<_>>()})))
 }
 
-pub(super) async fn stream(State(reader): State<Reader>, Path(id): Path<String>, headers: HeaderMap) -> Result<Response, Problem> {
+pub(super) async fn stream(
+    State(reader): State<Reader>,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
     let after = match headers.get("last-event-id") {
         None => 0,
-        Some(value) => value.to_str().ok().and_then(|text| text.parse::<u32>().ok()).ok_or_else(|| {
-            Problem::invalid("Last-Event-ID must be the number of an event")
-        })?,
+        Some(value) => value
+            .to_str()
+            .ok()
+            .and_then(|text| text.parse::<u32>().ok())
+            .ok_or_else(|| Problem::invalid("Last-Event-ID must be the number of an event"))?,
     };
     let ended = summary(&reader.store, &id).await?.outcome.is_some();
     if after > 0 && reader.store.entries(&id, after - 1).await?.is_empty() && !ended {
@@ -66,11 +82,14 @@ pub(super) async fn stream(State(reader): State<Reader>, Path(id): Path<String>,
         // The one status at which a browser stops reconnecting.
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    let follower = Follower { changes: reader.feed.subscribe(&id), store: reader.store, id, after, ended: false };
+    let follower =
+        Follower { changes: reader.feed.subscribe(&id), store: reader.store, id, after, ended: false };
     let events = stream::try_unfold(follower, Follower::next)
         .map_ok(|entries| stream::iter(entries).map(Ok::<_, StoreError>))
         .try_flatten()
-        .map_ok(|entry| sse::Event::default().id(entry.seq.to_string()).data(show(&entry, false).to_string()));
+        .map_ok(|entry| {
+            sse::Event::default().id(entry.seq.to_string()).data(show(&entry, false).to_string())
+        });
     // The header keeps nginx from holding events back.
     Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
 }

@@ -39,7 +39,10 @@ pub(super) struct Page {
     next: Option<String>,
 }
 
-pub(super) async fn runs(State(reader): State<Reader>, Params(asked): Params<Filters>) -> Result<Json<Page>, Problem> {
+pub(super) async fn runs(
+    State(reader): State<Reader>,
+    Params(asked): Params<Filters>,
+) -> Result<Json<Page>, Problem> {
     let limit = asked.limit.unwrap_or(PAGE);
     if !(1..=LARGEST_PAGE).contains(&limit) {
         return Err(Problem::invalid(format!("`limit` must be 1 to {LARGEST_PAGE}")));

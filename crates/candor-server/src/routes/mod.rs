@@ -24,7 +24,8 @@ struct Reader {
 
 /// `GET /health`.
 pub fn health(service: &'static str) -> Router {
-    let alive = async move || Json(json!({"status": "ok", "service": service, "version": env!("CARGO_PKG_VERSION")}));
+    let alive =
+        async move || Json(json!({"status": "ok", "service": service, "version": env!("CARGO_PKG_VERSION")}));
     Router::new().route("/health", get(alive))
 }
 
@@ -72,6 +73,8 @@ fn moment(name: &str, text: &str) -> Result<u64, Problem> {
         return Ok(crate::now().saturating_sub(u64::try_from(ago.as_millis()).unwrap_or(u64::MAX)));
     }
     let time = text.parse::<jiff::Timestamp>().or_else(|_| format!("{text}T00:00Z").parse());
-    let time = time.map_err(|_| Problem::invalid(format!("`{name}` must be like 7d, 2026-12-01 or 2026-12-01T08:00:00Z")))?;
+    let time = time.map_err(|_| {
+        Problem::invalid(format!("`{name}` must be like 7d, 2026-12-01 or 2026-12-01T08:00:00Z"))
+    })?;
     Ok(time.as_millisecond().max(0).unsigned_abs())
 }

@@ -30,11 +30,16 @@ pub(super) struct Report {
     timeline: Vec<Period>,
 }
 
-pub(super) async fn stats(State(reader): State<Reader>, Params(scope): Params<Scope>) -> Result<Json<Report>, Problem> {
+pub(super) async fn stats(
+    State(reader): State<Reader>,
+    Params(scope): Params<Scope>,
+) -> Result<Json<Report>, Problem> {
     let since = scope.since.map_or(Ok(0), |text| moment("since", &text))?;
-    let mut widths = MINUTES.into_iter().filter_map(NonZeroU64::new).map(|minutes| minutes.saturating_mul(MINUTE));
+    let mut widths =
+        MINUTES.into_iter().filter_map(NonZeroU64::new).map(|minutes| minutes.saturating_mul(MINUTE));
     let width = widths.find(|width| now().saturating_sub(since) / *width <= MOST_PERIODS).unwrap_or(DAY);
     let (store, agent) = (&reader.store, scope.agent.as_deref());
-    let (totals, timeline) = tokio::try_join!(store.stats(since, agent), store.timeline(since, width, agent))?;
+    let (totals, timeline) =
+        tokio::try_join!(store.stats(since, agent), store.timeline(since, width, agent))?;
     Ok(Json(Report { totals, period_seconds: width.get() / 1000, timeline }))
 }

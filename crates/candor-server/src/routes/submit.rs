@@ -59,7 +59,11 @@ struct Finding {
     applied: bool,
 }
 
-async fn resolve(State(jobs): State<Jobs>, Path(id): Path<String>, JsonBody(finding): JsonBody<Finding>) -> Result<impl IntoResponse, Problem> {
+async fn resolve(
+    State(jobs): State<Jobs>,
+    Path(id): Path<String>,
+    JsonBody(finding): JsonBody<Finding>,
+) -> Result<impl IntoResponse, Problem> {
     jobs.resolve(&id, finding.applied).await?;
     Ok(accepted(&id))
 }

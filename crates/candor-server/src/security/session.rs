@@ -35,7 +35,8 @@ impl Key {
         let secret = Secret::new(secret.expose().trim());
         let signer = Hmac::<Sha256>::new_from_slice(secret.expose().as_bytes());
         let signer = signer.ok().filter(|_| secret.expose().chars().all(|c| c.is_ascii() && !c.is_control()));
-        let signer = signer.ok_or_else(|| Error::Config("CANDOR_API_KEY must be printable ASCII, to fit a header".into()))?;
+        let signer = signer
+            .ok_or_else(|| Error::Config("CANDOR_API_KEY must be printable ASCII, to fit a header".into()))?;
         let tag = signer.clone().chain_update("cookie name").finalize().into_bytes();
         let cookie = format!("candor_session_{}", hex(&tag).chars().take(4).collect::<String>());
         Ok(Self { signer, secret, header, cookie })
@@ -51,14 +52,18 @@ impl Key {
             None => [text(headers, "x-api-key"), bearer()],
         };
         let cookies = headers.get_all(header::COOKIE).into_iter().filter_map(|line| line.to_str().ok());
-        let mut cookies = cookies.flat_map(|line| line.split(';')).filter_map(|pair| pair.trim().split_once('='));
+        let mut cookies =
+            cookies.flat_map(|line| line.split(';')).filter_map(|pair| pair.trim().split_once('='));
         offered.into_iter().flatten().any(|key| self.is(key))
             || cookies.any(|(name, value)| name == self.cookie && self.is_session(value))
     }
 
     pub fn demand(&self) -> Response {
         let place = self.header.as_ref().map_or("X-API-Key or Authorization: Bearer", HeaderName::as_str);
-        let problem = Problem::new(StatusCode::UNAUTHORIZED, format!("the server's key is missing or wrong; send it in {place}"));
+        let problem = Problem::new(
+            StatusCode::UNAUTHORIZED,
+            format!("the server's key is missing or wrong; send it in {place}"),
+        );
         ([(header::WWW_AUTHENTICATE, "Bearer")], problem).into_response()
     }
 
@@ -88,7 +93,10 @@ impl Key {
     fn set_cookie(&self, value: &str, seconds: u64, request: &HeaderMap) -> [(HeaderName, String); 1] {
         let https = text(request, "origin").is_some_and(|origin| origin.starts_with("https:"));
         let secure = if https { "; Secure" } else { "" };
-        [(header::SET_COOKIE, format!("{}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.cookie))]
+        [(
+            header::SET_COOKIE,
+            format!("{}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.cookie),
+        )]
     }
 }
 
@@ -112,7 +120,8 @@ async fn sign_in(
     headers: HeaderMap,
     form: Result<Form<SignIn>, FormRejection>,
 ) -> Result<Response, Problem> {
-    let Form(form) = form.map_err(|rejection| Problem::new(rejection.status(), "send a form with the field `key`"))?;
+    let Form(form) =
+        form.map_err(|rejection| Problem::new(rejection.status(), "send a form with the field `key`"))?;
     let next = form.next.as_deref().filter(|next| is_local(next)).unwrap_or("/");
     Ok(match &security.key {
         None => Redirect::to(next).into_response(),
@@ -131,7 +140,9 @@ async fn sign_out(State(security): State<Arc<Security>>, headers: HeaderMap) -> 
 
 /// Browsers read `//host` and `/\host` as another site.
 fn is_local(path: &str) -> bool {
-    path.starts_with('/') && !path.starts_with("//") && path.chars().all(|c| c.is_ascii_graphic() && c != '\\')
+    path.starts_with('/')
+        && !path.starts_with("//")
+        && path.chars().all(|c| c.is_ascii_graphic() && c != '\\')
 }
 
 #[cfg(test)]
@@ -145,7 +156,8 @@ mod tests {
         assert!(ours.is_session(&ours.session(seconds + 600)));
         assert!(!ours.is_session(&ours.session(seconds - 1)));
         assert!(!ours.is_session(&key("two").session(seconds + 600)));
-        let extended = ours.session(seconds - 1).replacen(&(seconds - 1).to_string(), &(seconds + 600).to_string(), 1);
+        let extended =
+            ours.session(seconds - 1).replacen(&(seconds - 1).to_string(), &(seconds + 600).to_string(), 1);
         assert!(!ours.is_session(&extended));
     }
 }

@@ -22,7 +22,10 @@ impl Hosts {
             Ok(authority) if !name.contains('*') => Ok(authority.host().to_ascii_lowercase()),
             _ => Err(Error::Config(format!("`{name}` is not a host name, such as qc.example.org"))),
         };
-        Ok(Self { names: names.iter().map(name).collect::<Result<_, _>>()?, any: names.is_empty() && !loopback })
+        Ok(Self {
+            names: names.iter().map(name).collect::<Result<_, _>>()?,
+            any: names.is_empty() && !loopback,
+        })
     }
 
     pub fn check(&self, request: &Request) -> Result<(), Problem> {
@@ -33,9 +36,11 @@ impl Hosts {
             return forbidden("the Host header does not name this server; add the name with --allow-host");
         };
         let from_here = |origin: Url| {
-            let same = Url::parse(&format!("{}://{host}", origin.scheme())).is_ok_and(|here| here.origin() == origin.origin());
+            let same = Url::parse(&format!("{}://{host}", origin.scheme()))
+                .is_ok_and(|here| here.origin() == origin.origin());
             // A proxy may have replaced the Host header.
-            same || origin.port().is_none() && self.names.iter().any(|name| Some(name.as_str()) == origin.host_str())
+            same || origin.port().is_none()
+                && self.names.iter().any(|name| Some(name.as_str()) == origin.host_str())
         };
         if headers.contains_key(header::ORIGIN)
             && !text(headers, "origin").and_then(|origin| origin.parse().ok()).is_some_and(from_here)

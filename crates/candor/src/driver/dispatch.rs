@@ -194,7 +194,8 @@ impl Context<'_> {
     fn intend(&mut self, job: &mut Job<'_>) -> Phase {
         match self.runtime.interrupt.current() {
             Some(Interruption::Cancel(why)) => {
-                let cancelled = Fault::new(Cause::Cancelled, why).classify(job.call.target.effect(), self.now());
+                let cancelled =
+                    Fault::new(Cause::Cancelled, why).classify(job.call.target.effect(), self.now());
                 return self.end(job, Err(cancelled), None);
             }
             // What has been learnt is committed, and then the wait ends the run's stay here.

@@ -16,7 +16,8 @@ const FREE: &str = "NOT EXISTS (SELECT 1 FROM holders WHERE holders.id = runs.ho
 const RETURNING: &str = "RETURNING id, epoch, takes - 1, COALESCE(cancelled_at, 0)";
 
 /// A second run for the same key or the same turn of a conversation breaks a unique index.
-const SUBMIT: &str = "INSERT INTO runs (id, agent, kind, title, started_at, request_key, request_hash, conversation, turn,
+const SUBMIT: &str =
+    "INSERT INTO runs (id, agent, kind, title, started_at, request_key, request_hash, conversation, turn,
         epoch, takes, elapsed, succeeded, failed, retries, tokens, cost_usd)
     SELECT $1, $2, $3, $4, $5, $6, $7, $8, turns + 1, 1, 0, 0, 0, 0, 0, 0, 0
     FROM (SELECT COALESCE(MAX(turn), 0) AS turns FROM runs WHERE conversation = $8) AS so_far
@@ -95,7 +96,12 @@ impl Store {
     }
 
     /// Durably stores a run and its place in the queue, in one transaction.
-    pub(crate) async fn submit(&self, id: &str, first: &Entry, terms: Admission<'_>) -> Result<Submitted, StoreError> {
+    pub(crate) async fn submit(
+        &self,
+        id: &str,
+        first: &Entry,
+        terms: Admission<'_>,
+    ) -> Result<Submitted, StoreError> {
         let Event::Started { agent, .. } = &first.event else {
             return Err(StoreError("a job must begin with its start".to_owned()));
         };
@@ -130,7 +136,11 @@ impl Store {
     }
 
     /// What an earlier use of the request's key means for this one.
-    pub async fn submitted_before(&self, agent: &str, terms: Admission<'_>) -> Result<Option<Submitted>, StoreError> {
+    pub async fn submitted_before(
+        &self,
+        agent: &str,
+        terms: Admission<'_>,
+    ) -> Result<Option<Submitted>, StoreError> {
         let Some((key, hash)) = terms.request else { return Ok(None) };
         let earlier: Option<(String, String)> = on_pool!(&self.0.reader, pool => {
             sqlx::query_as("SELECT id, request_hash FROM runs WHERE agent = $1 AND request_key = $2")
@@ -178,7 +188,10 @@ impl Store {
     pub async fn hand_back(&self, id: &str) -> Result<(), StoreError> {
         let sql = "UPDATE runs SET holder = NULL, takes = takes - 1
                    WHERE id = $1 AND takes > 0 AND COALESCE(holder, $2) = $2";
-        self.0.write(Write::of(Statement::new(sql, [id.into(), self.0.holder.id.as_str().into()]))).await.map(drop)
+        self.0
+            .write(Write::of(Statement::new(sql, [id.into(), self.0.holder.id.as_str().into()])))
+            .await
+            .map(drop)
     }
 
     /// The jobs that the store says this process holds: all, or those that were cancelled.

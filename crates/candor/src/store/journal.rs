@@ -17,10 +17,12 @@ const CREATE_RUN: &str = "INSERT INTO runs
     (id, epoch, holder, elapsed, outcome, label, succeeded, failed, retries, tokens, cost_usd, agent, kind, title, started_at)
     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) ON CONFLICT (id) DO NOTHING";
 /// The fence: it changes no row once another lease has been taken. It sets no indexed column, to be cheap.
-const UPDATE_RUN: &str = "UPDATE runs SET elapsed = $4, succeeded = $7, failed = $8, retries = $9, tokens = $10,
+const UPDATE_RUN: &str =
+    "UPDATE runs SET elapsed = $4, succeeded = $7, failed = $8, retries = $9, tokens = $10,
     cost_usd = $11, holder = $3, label = $6 WHERE id = $1 AND epoch = $2 AND CAST($5 AS TEXT) IS NULL";
 /// The same fence for a holder's last commit. A run that ends leaves the queue.
-const LEAVE_RUN: &str = "UPDATE runs SET elapsed = $4, succeeded = $7, failed = $8, retries = $9, tokens = $10,
+const LEAVE_RUN: &str =
+    "UPDATE runs SET elapsed = $4, succeeded = $7, failed = $8, retries = $9, tokens = $10,
     cost_usd = $11, holder = $3, label = $6, outcome = $5, takes = CASE WHEN $5 IS NULL THEN $12 END
     WHERE id = $1 AND epoch = $2";
 

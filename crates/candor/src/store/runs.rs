@@ -91,7 +91,13 @@ impl RunFilter {
             values.extend(bound);
         };
         let cursor = "(started_at, id) < (SELECT started_at, id FROM runs WHERE id = ?)";
-        for (part, value) in [("id = ?", &self.id), ("agent = ?", &self.agent), ("kind = ?", &self.kind), ("conversation = ?", &self.conversation), (cursor, &self.before)] {
+        for (part, value) in [
+            ("id = ?", &self.id),
+            ("agent = ?", &self.agent),
+            ("kind = ?", &self.kind),
+            ("conversation = ?", &self.conversation),
+            (cursor, &self.before),
+        ] {
             value.iter().for_each(|value| add(part, vec![Bound::Text(value)]));
         }
         for (part, time) in [("started_at >= ?", self.since), ("started_at < ?", self.until)] {

@@ -26,7 +26,12 @@ type Columns = (i64, i64, i64, i64, i64, Option<f64>);
 impl Store {
     /// The periods of `width` milliseconds since then in which a run started, oldest first.
     #[doc(hidden)]
-    pub async fn timeline(&self, since: u64, width: NonZeroU64, agent: Option<&str>) -> Result<Vec<Period>, StoreError> {
+    pub async fn timeline(
+        &self,
+        since: u64,
+        width: NonZeroU64,
+        agent: Option<&str>,
+    ) -> Result<Vec<Period>, StoreError> {
         let rows: Vec<Columns> = on_pool!(&self.0.reader, pool => {
             sqlx::query_as(
                 "SELECT started_at / $2 * $2, COUNT(*) FILTER (WHERE outcome = 'complete'),

@@ -1,0 +1,49 @@
+//! `serve` and `worker`.
+
+use std::sync::Arc;
+
+use candor::AnyWorkflow;
+use candor_commands::{Program, Session, serve};
+use candor_server::Server;
+use serde_json::json;
+
+use crate::Candor;
+use crate::run::AgentArguments;
+
+#[derive(Debug, clap::Args)]
+pub struct ServeAgent {
+    #[command(flatten)]
+    agent: AgentArguments,
+    #[command(flatten)]
+    serve: serve::Serve,
+}
+
+impl ServeAgent {
+    pub async fn execute(self, session: &Session) -> anyhow::Result<u8> {
+        let agent: Arc<dyn AnyWorkflow> = Arc::new(self.agent.load(session).await?);
+        let body = json!({
+            "type": "object",
+            "required": ["question"],
+            "properties": {"question": {"type": "string", "minLength": 1}},
+            "additionalProperties": false,
+        });
+        self.serve
+            .execute(session, vec![agent.clone()], |jobs| Server::new(Candor::NAME, jobs, agent, body, Ok))
+            .await
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct WorkForAgent {
+    #[command(flatten)]
+    agent: AgentArguments,
+    #[command(flatten)]
+    worker: serve::Worker,
+}
+
+impl WorkForAgent {
+    pub async fn execute(self, session: &Session) -> anyhow::Result<u8> {
+        let agent = Arc::new(self.agent.load(session).await?);
+        self.worker.execute(session, Candor::NAME, vec![agent]).await
+    }
+}

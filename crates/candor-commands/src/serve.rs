@@ -1,0 +1,158 @@
+//! `serve` and `worker`, for whatever workflows a command hosts.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use anyhow::ensure;
+use candor::{AnyWorkflow, Runtime, Secret};
+use candor_server::{JobOptions, Jobs, Security, SecurityOptions, Server, bind, shutdown_signal};
+
+use crate::Session;
+
+/// Who may reach a server, and how often.
+#[derive(Debug, clap::Args)]
+pub struct Access {
+    /// A name under which the server may be reached; repeatable [env: CANDOR_ALLOWED_HOSTS, with commas]
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+    /// Requests a second, beyond which the answer is 429 [env: CANDOR_MAX_RATE] [default: 10000]
+    #[arg(long, value_name = "N")]
+    max_rate: Option<NonZeroU32>,
+}
+
+impl Access {
+    /// With the key in `CANDOR_API_KEY`.
+    pub fn options(&self, session: &Session) -> anyhow::Result<SecurityOptions> {
+        let (environment, default) = (&session.environment, SecurityOptions::default());
+        let hosts = match environment.get("CANDOR_ALLOWED_HOSTS") {
+            Some(names) if self.allow_host.is_empty() => names.split(',').map(str::to_owned).collect(),
+            _ => self.allow_host.clone(),
+        };
+        let rate = self.max_rate.or(environment.parse("CANDOR_MAX_RATE")?);
+        Ok(SecurityOptions {
+            key: environment.get("CANDOR_API_KEY").map(Secret::new),
+            hosts,
+            requests_per_second: rate.unwrap_or(default.requests_per_second),
+            ..default
+        })
+    }
+}
+
+/// Reads `--listen`, which may be `localhost:8001`.
+pub fn address(text: &str) -> Result<SocketAddr, String> {
+    let first = text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    first.ok_or_else(|| "write an address and a port, as in 127.0.0.1:8001".to_owned())
+}
+
+#[derive(Debug, clap::Args)]
+struct Work {
+    /// Runs at once in this process [env: CANDOR_CONCURRENCY] [default: 1024]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<usize>,
+    /// US dollars that the model may cost in a day (UTC) [env: CANDOR_DAILY_USD]
+    #[arg(long, value_name = "USD")]
+    daily_usd: Option<f64>,
+    /// How long runs may go on after a signal to stop [env: CANDOR_GRACE] [default: 5s]
+    #[arg(long, value_name = "TIME")]
+    grace: Option<humantime::Duration>,
+    #[command(flatten)]
+    access: Access,
+}
+
+impl Work {
+    fn options(&self, session: &Session) -> anyhow::Result<JobOptions> {
+        let (environment, default) = (&session.environment, JobOptions::default());
+        let daily_usd = self.daily_usd.or(environment.parse("CANDOR_DAILY_USD")?);
+        ensure!(
+            daily_usd.is_none_or(|usd| usd.is_finite() && usd > 0.0),
+            "the daily spending cap must be an amount above 0"
+        );
+        Ok(JobOptions {
+            concurrency: self
+                .concurrency
+                .or(environment.parse("CANDOR_CONCURRENCY")?)
+                .unwrap_or(default.concurrency),
+            grace: self.grace.or(environment.parse("CANDOR_GRACE")?).map_or(default.grace, Into::into),
+            daily_usd,
+            ..default
+        })
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Serve {
+    /// Any address but loopback needs a key in CANDOR_API_KEY
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8001", value_parser = address)]
+    listen: SocketAddr,
+    /// Unfinished runs, beyond which the answer is 429 [env: CANDOR_MAX_QUEUE] [default: 10000]
+    #[arg(long, value_name = "N")]
+    max_queue: Option<NonZeroU32>,
+    #[command(flatten)]
+    work: Work,
+}
+
+impl Serve {
+    /// Serves until a signal. `server` makes the server from the queue that hosts `workflows`.
+    pub async fn execute(
+        self,
+        session: &Session,
+        workflows: Vec<Arc<dyn AnyWorkflow>>,
+        server: impl FnOnce(Jobs) -> Server,
+    ) -> anyhow::Result<u8> {
+        let security = Security::new(self.listen, self.work.access.options(session)?)?;
+        let (environment, options) = (&session.environment, self.work.options(session)?);
+        let or = |given: Option<NonZeroU32>, default| given.map_or(default, NonZeroU32::get);
+        let options = JobOptions {
+            max_queue: or(self.max_queue.or(environment.parse("CANDOR_MAX_QUEUE")?), options.max_queue),
+            max_runs_per_conversation: or(
+                environment.parse("MAX_RUNS_PER_SESSION")?,
+                options.max_runs_per_conversation,
+            ),
+            ..options
+        };
+        let (jobs, stop) = (open(session, workflows, options).await?, shutdown_signal()?);
+        server(jobs.clone()).serve(bind(self.listen)?, security, stop).await?;
+        jobs.store().close().await;
+        Ok(0)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Worker {
+    /// Answer /health and /metrics here
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    listen: Option<SocketAddr>,
+    #[command(flatten)]
+    work: Work,
+}
+
+impl Worker {
+    /// Runs the jobs of `workflows` until a signal. `service` is the command's name.
+    pub async fn execute(
+        self,
+        session: &Session,
+        service: &'static str,
+        workflows: Vec<Arc<dyn AnyWorkflow>>,
+    ) -> anyhow::Result<u8> {
+        let (access, options) = (self.work.access.options(session)?, self.work.options(session)?);
+        ensure!(options.concurrency > 0, "a worker with a concurrency of 0 would do nothing");
+        let (jobs, stop) = (open(session, workflows, options).await?, shutdown_signal()?);
+        let http = match self.listen {
+            Some(address) => Some((Security::new(address, access)?, bind(address)?)),
+            None => None,
+        };
+        tracing::info!("waiting for jobs");
+        candor_server::work(service, jobs.clone(), http, stop).await?;
+        jobs.store().close().await;
+        Ok(0)
+    }
+}
+
+async fn open(
+    session: &Session,
+    workflows: Vec<Arc<dyn AnyWorkflow>>,
+    options: JobOptions,
+) -> anyhow::Result<Jobs> {
+    Ok(Jobs::new(Runtime::new(session.open_store().await?), workflows, options)?)
+}
