@@ -1,0 +1,279 @@
+//! The analyst as a workflow: its graph, tools and limits.
+
+mod state;
+mod steps;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bioagent_qc::{SampleId, Task};
+use candor::http::HeaderValue;
+use candor::{
+    Allowance, Context, Contract, Ending, Environment, Error, Graph, GraphError, Halt, Limits, Model, Next,
+    Presentation, Secret, Tool, Workflow,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use self::state::State;
+use crate::literature::PubMed;
+use crate::result::Fields;
+use crate::settings::{FileAccess, Settings};
+use crate::sources::fetch::MAX_CALLS;
+use crate::sources::files::{Progress, ReadResults};
+use crate::sources::pipeline::{PipelineTool, Route};
+
+/// The `kind`, and the name, under which the analyst's runs are stored.
+pub const KIND: &str = "bioagent";
+
+/// Enough for several whole genomes on a slow disk.
+const TIME: Duration = Duration::from_secs(60 * 60);
+const REPAIRS: u32 = 1;
+const QUERY_PROMPT_TOKENS: u64 = 1_000;
+/// The instructions, the brief and five whole abstracts.
+const REPORT_PROMPT_TOKENS: u64 = 12_000;
+const DEFAULT_REPLY_TOKENS: u64 = 8_192;
+
+/// One sample to analyse.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Request {
+    pub sample_id: SampleId,
+    /// `None` for the task in the analyst's settings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<Task>,
+    /// Files and folders, as far as [`FileAccess`] allows. Make them absolute, so that the run can be
+    /// resumed from another folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<PathBuf>,
+}
+
+impl From<SampleId> for Request {
+    fn from(sample_id: SampleId) -> Self {
+        Self { sample_id, task: None, paths: Vec::new() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Fetch,
+    Judge,
+    Query,
+    Search,
+    Write,
+    Check,
+    Report,
+    Refuse,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Fetch => "fetch",
+            Self::Judge => "judge",
+            Self::Query => "query",
+            Self::Search => "search",
+            Self::Write => "write",
+            Self::Check => "check",
+            Self::Report => "report",
+            Self::Refuse => "refuse",
+        })
+    }
+}
+
+fn graph(settings: &Settings) -> Result<Graph<Step>, GraphError> {
+    use Step::{Check, Fetch, Judge, Query, Refuse, Report, Search, Write};
+    Graph::builder(Fetch)
+        .node(Fetch, Allowance::new(MAX_CALLS, 0))
+        .node(Judge, Allowance::NONE)
+        .node(Query, Allowance::new(0, 1))
+        .node(Search, Allowance::new(2, 0))
+        .node(Write, Allowance::new(0, 1))
+        .node(Check, Allowance::NONE)
+        .node(Report, Allowance::NONE)
+        .node(Refuse, Allowance::NONE)
+        .edge(Fetch, Judge, "")
+        .bounded_edge(Fetch, Fetch, "only what is missing", settings.fetch_retries.into(), Refuse)
+        .edge(Fetch, Refuse, "required evidence is lost")
+        .edge(Judge, Query, "something to explain")
+        .edge(Judge, Write, "no search")
+        .edge(Judge, Refuse, "nothing to judge")
+        .edge(Query, Search, "")
+        .bounded_edge(Search, Search, "broaden", settings.pubmed_retries.into(), Write)
+        .edge(Search, Write, "")
+        .edge(Write, Check, "a draft")
+        .edge(Write, Report, "no model, or it failed")
+        .bounded_edge(Check, Write, "repair", REPAIRS, Report)
+        .edge(Check, Report, "passed")
+        .build()
+}
+
+/// Analyses samples. It keeps nothing of a run, so one serves any number of them at once.
+pub struct Analyst {
+    settings: Settings,
+    graph: Graph<Step>,
+    limits: Limits,
+    model: Option<Model>,
+    pipeline: Vec<Arc<PipelineTool>>,
+    files: Arc<ReadResults>,
+    pubmed: Arc<PubMed>,
+    tools: Vec<Arc<dyn Tool>>,
+}
+
+impl Analyst {
+    /// Keys come from `environment`.
+    pub fn new(settings: Settings, environment: &Environment) -> Result<Self, Error> {
+        Self::with_progress(settings, environment, |_, _| {})
+    }
+
+    /// `progress` is told the bytes of replicate VCFs read so far, and in all.
+    pub fn with_progress(
+        settings: Settings,
+        environment: &Environment,
+        progress: impl Fn(u64, u64) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        Self::build(settings, environment, Model::from_spec, Arc::new(progress))
+    }
+
+    /// For a plan or a replay: it will call nothing, so it needs no key.
+    pub fn without_keys(settings: Settings) -> Result<Self, Error> {
+        Self::build(settings, &Environment::default(), Model::without_key_check, Arc::new(|_, _| {}))
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn build(
+        settings: Settings,
+        environment: &Environment,
+        connect: fn(&str, &Environment) -> Result<Option<Model>, Error>,
+        progress: Progress,
+    ) -> Result<Self, Error> {
+        let environment = environment.clone().or(settings.model_variables.iter().collect());
+        let model = settings.model.as_deref().map(|spec| connect(spec, &environment)).transpose()?.flatten();
+        let pipeline_key = key(&environment, "PIPELINE_API_KEY")?;
+        let pipeline =
+            Route::ALL.map(|route| Arc::new(PipelineTool::new(route, &settings, pipeline_key.clone())));
+        let files = Arc::new(ReadResults::new(&settings, TIME, progress));
+        let pubmed = Arc::new(PubMed::new(&settings, key(&environment, "NCBI_API_KEY")?));
+        let others: [Arc<dyn Tool>; 2] = [files.clone(), pubmed.clone()];
+        let reply_tokens = environment.parse("AGENT_MAX_TOKENS")?.unwrap_or(DEFAULT_REPLY_TOKENS);
+        Ok(Self {
+            graph: graph(&settings)?,
+            limits: limits(&settings, reply_tokens),
+            tools: pipeline.iter().map(|tool| -> Arc<dyn Tool> { tool.clone() }).chain(others).collect(),
+            pipeline: pipeline.into(),
+            settings,
+            model,
+            files,
+            pubmed,
+        })
+    }
+}
+
+fn key(environment: &Environment, name: &str) -> Result<Option<Secret>, Error> {
+    match environment.get(name) {
+        Some(key) if HeaderValue::from_str(key).is_err() => {
+            Err(Error::Config(format!("{name} holds a character that cannot be sent")))
+        }
+        key => Ok(key.map(Secret::new)),
+    }
+}
+
+fn limits(settings: &Settings, reply_tokens: u64) -> Limits {
+    let (passes, searches) = (u32::from(settings.fetch_retries), u32::from(settings.pubmed_retries) + 1);
+    let mut limits = Limits::default();
+    limits.time = TIME;
+    limits.repeats = passes;
+    // A further pass repeats one failed call of each route at most.
+    limits.tool_calls = MAX_CALLS + passes * Route::ALL.len() as u32 + 2 * searches;
+    limits.turns = 2 + REPAIRS;
+    // A repair's prompt holds the rejected reply.
+    let replies = reply_tokens.saturating_mul((limits.turns + REPAIRS).into());
+    limits.tokens =
+        replies.saturating_add(QUERY_PROMPT_TOKENS + REPORT_PROMPT_TOKENS * u64::from(1 + REPAIRS));
+    limits
+}
+
+impl Workflow for Analyst {
+    type Node = Step;
+    type Input = Request;
+    type State = State;
+
+    fn name(&self) -> &str {
+        KIND
+    }
+
+    fn kind(&self) -> &str {
+        KIND
+    }
+
+    fn graph(&self) -> &Graph<Step> {
+        &self.graph
+    }
+
+    /// Which tools are required depends on the request, so `fetch` and `judge` refuse before this would.
+    fn contract(&self) -> Contract {
+        Contract::any_tool()
+    }
+
+    fn tools(&self) -> &[Arc<dyn Tool>] {
+        &self.tools
+    }
+
+    fn model(&self) -> Option<&Model> {
+        self.model.as_ref()
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    fn config(&self) -> Value {
+        // Only a path that is not Unicode can fail, and then the run says so when it is resumed.
+        serde_json::to_value(&self.settings).unwrap_or_else(|error| json!(error.to_string()))
+    }
+
+    fn title(&self, request: &Request) -> String {
+        request.sample_id.to_string()
+    }
+
+    fn start(&self, Request { sample_id, task, mut paths }: Request) -> State {
+        if let (FileAccess::Within(root), true) = (&self.settings.files, paths.is_empty()) {
+            paths.push(root.clone());
+        }
+        State::new(sample_id, task.unwrap_or(self.settings.criteria.task), paths)
+    }
+
+    async fn step(
+        &self,
+        step: Step,
+        state: &mut State,
+        context: &mut Context<'_>,
+    ) -> Result<Next<Step>, Halt> {
+        match step {
+            Step::Fetch if state.paths.is_empty() => self.fetch(state, context).await.map(Next::Go),
+            Step::Fetch => self.read(state, context).await.map(Next::Go),
+            Step::Judge => self.judge(state, context).map(Next::Go),
+            Step::Query => self.query(state, context).await.map(Next::Go),
+            Step::Search => self.search(state, context).await.map(Next::Go),
+            Step::Write => self.write(state, context).await.map(Next::Go),
+            Step::Check => steps::check(state, context).map(Next::Go),
+            Step::Report => self.report(state, context),
+            Step::Refuse => self.refuse(state, context),
+        }
+    }
+
+    fn present(&self, state: &State, ending: &Ending, _: &Context<'_>) -> Result<Presentation, Halt> {
+        // The runtime's guard has the last word: a report that says otherwise is never shown.
+        let agreed = state.report.as_ref().filter(|(report, _)| report.outcome() == ending.outcome());
+        let (report, markdown) = agreed.ok_or_else(|| {
+            Halt::error(format!("the run ended {} without such a report", ending.outcome()))
+        })?;
+        let fields = Fields::new(&state.sample, state.task, report, markdown);
+        Presentation::new(&fields, fields.verdict.map(|verdict| verdict.name()))
+    }
+}

@@ -1,0 +1,56 @@
+//! What the steps pass on.
+
+use std::path::PathBuf;
+
+use bioagent_qc::{Assessment, Evidence, SampleId, Task};
+use bioagent_report::{Literature, Prose, Report};
+use candor::{Facts, Gap, Halt};
+
+use crate::literature::Search;
+use crate::sources::fetch::Fetch;
+use crate::writing::Rejection;
+
+pub struct State {
+    pub(super) sample: SampleId,
+    pub(super) task: Task,
+    /// Empty for the pipeline API.
+    pub(super) paths: Vec<PathBuf>,
+    pub(super) fetch: Fetch,
+    /// Fetched, and not yet judged.
+    pub(super) evidence: Option<Evidence>,
+    pub(super) judged: Option<Judged>,
+    /// What the steps found missing. Failed calls are in the ledger.
+    pub(super) gaps: Vec<Gap>,
+    /// For a refusal.
+    pub(super) advice: Option<String>,
+    /// The final report, and its Markdown.
+    pub(super) report: Option<(Report, String)>,
+}
+
+pub(super) struct Judged {
+    pub evidence: Evidence,
+    pub assessment: Assessment,
+    pub search: Option<Search>,
+    pub literature: Literature,
+    /// A reply of the model that awaits its check, with the facts that the model was shown.
+    pub draft: Option<(String, Facts)>,
+    /// What has passed the check so far.
+    pub prose: Option<Prose>,
+    /// Why the latest draft did not pass whole.
+    pub rejection: Option<Rejection>,
+}
+
+impl State {
+    pub(super) fn new(sample: SampleId, task: Task, paths: Vec<PathBuf>) -> Self {
+        let (fetch, gaps) = (Fetch::new(task), Vec::new());
+        Self { sample, task, paths, fetch, evidence: None, judged: None, gaps, advice: None, report: None }
+    }
+
+    pub(super) fn judged(&mut self) -> Result<&mut Judged, Halt> {
+        self.judged.as_mut().ok_or_else(|| out_of_order("a verdict"))
+    }
+}
+
+pub(super) fn out_of_order(lacking: &str) -> Halt {
+    Halt::error(format!("a step was reached without {lacking}"))
+}

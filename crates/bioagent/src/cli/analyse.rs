@@ -1,0 +1,85 @@
+//! `bioagent analyse`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use bioagent_qc::SampleId;
+use bioagent_report::Report;
+use candor::{RunResult, Store};
+use candor_commands::{Session, output};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::{ConfigFile, Options, OutFile};
+use crate::{Analyst, FileAccess, Request, Settings, Stored};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Analyse {
+    /// The sample's ID, such as HG002
+    sample: SampleId,
+    /// Result files, replicate VCFs, or folders of them. With none, the pipeline API is read
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Also write the report to a .md, .html or .json file; repeatable
+    #[arg(long, value_name = "FILE")]
+    out: Vec<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Analyse {
+    pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
+        let settings =
+            Settings { files: FileAccess::Anywhere, ..self.options.settings(file, &session.environment)? };
+        let out_files = self.out.into_iter().map(OutFile::check).collect::<Result<Vec<_>, _>>()?;
+        let paths = self.paths.iter().map(std::path::absolute).collect::<Result<_, _>>();
+        let request = Request { paths: paths.context("cannot resolve a path")?, ..self.sample.into() };
+        let analyst = Analyst::with_progress(settings, &session.environment, progress_bar(session)?)?;
+
+        let runtime = session.open_runtime().await?;
+        let result = runtime.run(&analyst, request).await?;
+        let is_for_a_person = !self.json && std::io::stdout().is_terminal();
+        let needs_report = is_for_a_person || !out_files.is_empty();
+        let report = if needs_report { Some(report_of(runtime.store(), &result).await?) } else { None };
+        runtime.store().close().await;
+
+        match &report {
+            _ if self.json => output::print_json(&result)?,
+            Some(report) if is_for_a_person => output::print(&for_terminal(report, session))?,
+            _ => output::print(crate::markdown(&result).context("the result has no report")?)?,
+        }
+        if let Some(report) = &report {
+            out_files.iter().try_for_each(|out| out.write(&result, report))?;
+        }
+        Ok(crate::exit_code(&result, analyst.settings().exit_on))
+    }
+}
+
+async fn report_of(store: &Store, result: &RunResult) -> anyhow::Result<Report> {
+    Stored::load(store, &result.id).await?.report()?.context("the run's report is no longer in the store")
+}
+
+fn for_terminal(report: &Report, session: &Session) -> String {
+    let _ = session;
+    report.markdown()
+}
+
+/// It shows only while replicate VCFs are read.
+fn progress_bar(session: &Session) -> anyhow::Result<impl Fn(u64, u64) + Send + Sync + 'static> {
+    let target =
+        if session.shows_progress() { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
+    let style = ProgressStyle::with_template("  reading VCFs {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
+    let bar = ProgressBar::with_draw_target(None, target).with_style(style);
+    Ok(move |read, total| {
+        if read >= total {
+            return bar.finish_and_clear();
+        }
+        bar.update(|state| {
+            state.set_len(total);
+            state.set_pos(read);
+        });
+    })
+}

@@ -1,0 +1,98 @@
+//! The `bioagent` command: its subcommands, and what they share.
+
+mod analyse;
+mod config;
+mod options;
+mod out;
+mod plan;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use candor::internal::History;
+use candor::{AnyWorkflow, Environment, RunResult};
+use candor_commands::{Common, Program, Purpose, Shared, output};
+use clap::Parser;
+use serde::Deserialize;
+use serde_json::Value;
+
+pub use self::config::ConfigFile;
+pub use self::options::Options;
+pub use self::out::OutFile;
+use crate::{Analyst, ExitOn, KIND, Settings};
+
+/// Judges a sequencing control sample against its thresholds, or says why it could not.
+#[derive(Debug, Parser)]
+#[command(name = "bioagent", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+    /// The configuration file [default: bioagent.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+const EXIT_CODES: &str =
+    "Exit codes: 0 pass, 1 fail, 5 partial, 3 refused, 2 usage, configuration or local I/O error.";
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Write a sample's quality report, from result files or the pipeline API
+    #[command(visible_alias = "analyze", after_help = EXIT_CODES)]
+    Analyse(analyse::Analyse),
+    /// Print the analyst's graph, and the most that one analysis can spend
+    Plan(plan::Plan),
+    #[command(flatten)]
+    Shared(Shared),
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command, common, config } = Arguments::parse();
+    candor_commands::main(async {
+        let session = common.start()?;
+        let file = ConfigFile::load(config.as_deref())?;
+        let session = session.or_store(file.store());
+        match command {
+            Command::Analyse(analyse) => analyse.execute(&file, &session).await,
+            Command::Plan(plan) => plan.execute(&file, &session),
+            Command::Shared(shared) => shared.execute(&BioAgent, &session).await,
+        }
+    })
+}
+
+struct BioAgent;
+
+impl Program for BioAgent {
+    const NAME: &'static str = "bioagent";
+
+    async fn rebuild(
+        &self,
+        run: &History,
+        purpose: Purpose,
+        environment: &Environment,
+    ) -> anyhow::Result<Box<dyn AnyWorkflow>> {
+        ensure!(
+            run.kind == KIND,
+            "this is a run of the kind `{}`; use the program that started it",
+            run.kind
+        );
+        let settings = Settings::deserialize(&run.config).context("the run's settings cannot be read")?;
+        Ok(Box::new(match purpose {
+            Purpose::Resume => Analyst::new(settings, environment)?,
+            Purpose::Replay => Analyst::without_keys(settings)?,
+        }))
+    }
+
+    fn render(&self, result: &RunResult) -> String {
+        crate::markdown(result).map_or_else(|| output::answer_or_message(Self::NAME, result), output::inert)
+    }
+
+    fn exit_code(&self, result: &RunResult, config: &Value) -> u8 {
+        // Another agent's run has no such settings, and no verdict either.
+        let exit_on = Settings::deserialize(config).map_or(ExitOn::Outcome, |settings| settings.exit_on);
+        crate::exit_code(result, exit_on)
+    }
+}

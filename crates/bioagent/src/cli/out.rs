@@ -1,0 +1,51 @@
+//! `--out FILE`.
+
+use std::fs::{self, OpenOptions};
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+use bioagent_report::Report;
+use candor::RunResult;
+
+#[derive(Debug, Clone, Copy)]
+enum Format {
+    Markdown,
+    Html,
+    Json,
+}
+
+/// A file for the report, known to be writable before anything is spent on the report.
+#[derive(Debug, Clone)]
+pub struct OutFile {
+    path: PathBuf,
+    format: Format,
+}
+
+impl OutFile {
+    /// Leaves the file as it is, or absent.
+    pub fn check(path: PathBuf) -> anyhow::Result<Self> {
+        let extension = path.extension().map(|extension| extension.to_string_lossy().to_lowercase());
+        let format = match extension.as_deref() {
+            Some("md") => Format::Markdown,
+            Some("html") => Format::Html,
+            Some("json") => Format::Json,
+            _ => bail!("--out {}: the name must end in .md, .html or .json", path.display()),
+        };
+        let probe = if fs::symlink_metadata(&path).is_ok() {
+            OpenOptions::new().append(true).open(&path).map(drop)
+        } else {
+            fs::File::create_new(&path).and_then(|_| fs::remove_file(&path))
+        };
+        probe.with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self { path, format })
+    }
+
+    pub fn write(&self, result: &RunResult, report: &Report) -> anyhow::Result<()> {
+        let text = match self.format {
+            Format::Markdown => report.markdown(),
+            Format::Html => bail!("this build cannot write HTML"),
+            Format::Json => serde_json::to_string_pretty(result)? + "\n",
+        };
+        fs::write(&self.path, text).with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}

@@ -1,0 +1,18 @@
+//! Internal to BioAgent: the analyst behind the `bioagent` command. No stable API.
+//!
+//! Build an [`Analyst`] once from [`Settings`], and run any number of [`Request`]s on it at once with
+//! [`candor::Runtime::run`]. [`Stored`] reads a run's report and evidence back from the store.
+
+mod analyst;
+pub mod cli;
+mod literature;
+mod result;
+mod settings;
+mod sources;
+mod stored;
+mod writing;
+
+pub use analyst::{Analyst, KIND, Request, Step};
+pub use result::{ExitOn, exit_code, markdown, verdict};
+pub use settings::{Address, FileAccess, LiteratureMode, Settings};
+pub use stored::{BASIS_NOTE, Basis, REPORT_NOTE, Stored, VERDICT_NOTE};

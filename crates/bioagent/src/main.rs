@@ -1,0 +1,5 @@
+//! The `bioagent` command.
+
+fn main() -> std::process::ExitCode {
+    bioagent::cli::main()
+}

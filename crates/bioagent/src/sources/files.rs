@@ -1,0 +1,97 @@
+//! Result files and folders as one tool, so that the journal holds what was read and a replay needs no file.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bioagent_qc::{Evidence, ReadError, ReadOptions, SampleId, Task, read_results};
+use candor::{Attempt, Cause, Class, Effect, Fault, Tool, ToolSpec, async_trait};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{FILES, from_arguments, to_evidence};
+use crate::settings::{FileAccess, Settings};
+
+/// Room for thousands of runs with their strata.
+const MAX_EVIDENCE_BYTES: usize = 128 << 20;
+/// A failure is stored as one text, in which this parts the cause from the advice.
+const BEFORE_ADVICE: &str = ". Advice: ";
+
+/// Told the bytes of replicate VCFs read so far, and in all.
+pub(crate) type Progress = Arc<dyn Fn(u64, u64) + Send + Sync>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Arguments {
+    pub sample_id: SampleId,
+    pub task: Task,
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Found {
+    Evidence(Box<Evidence>),
+    /// The folders were read, and hold nothing of this sample.
+    Nothing(ReadError),
+}
+
+pub(crate) struct ReadResults {
+    spec: ToolSpec,
+    access: FileAccess,
+    regions: Option<PathBuf>,
+    progress: Progress,
+}
+
+impl ReadResults {
+    /// `deadline` should be the whole run's: a read cannot be cancelled, so it must not be tried again.
+    pub fn new(settings: &Settings, deadline: Duration, progress: Progress) -> Self {
+        let mut spec =
+            ToolSpec::new(FILES, "Read a sample's benchmark results and replicate VCFs.", Effect::Read);
+        spec.timeout = deadline;
+        spec.max_bytes = MAX_EVIDENCE_BYTES;
+        Self { spec, access: settings.files.clone(), regions: settings.regions.clone(), progress }
+    }
+}
+
+#[async_trait]
+impl Tool for ReadResults {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    async fn attempt(&self, arguments: &Value, _: &Attempt<'_>) -> Result<Value, Fault> {
+        let Arguments { sample_id, task, paths } = from_arguments(arguments)?;
+        let root = match &self.access {
+            FileAccess::Denied => {
+                let detail = format!("this analyst reads no files{BEFORE_ADVICE}Ask again without paths.");
+                return Err(Fault::new(Cause::Stated, detail).with_class(Class::Permanent));
+            }
+            FileAccess::Anywhere => None,
+            FileAccess::Within(root) => Some(root.clone()),
+        };
+        let options = ReadOptions { task, regions: self.regions.clone(), root, ..ReadOptions::default() };
+        let progress = self.progress.clone();
+        let read = move || match read_results(&sample_id, &paths, &options, &*progress) {
+            Ok(evidence) => to_evidence(Found::Evidence(Box::new(evidence))),
+            Err(nothing @ ReadError::NothingForSample { .. }) => to_evidence(Found::Nothing(nothing)),
+            Err(error) => Err(fault(&error)),
+        };
+        let stopped = |error| Fault::new(Cause::Reported, format!("the reader stopped: {error}"));
+        tokio::task::spawn_blocking(read).await.map_err(stopped)?
+    }
+}
+
+fn fault(error: &ReadError) -> Fault {
+    let class = if matches!(error, ReadError::Limit { .. }) { Class::Limit } else { Class::Permanent };
+    let cause = error.to_string();
+    let detail = format!("{}{BEFORE_ADVICE}{}", cause.trim_end_matches('.'), error.advice());
+    Fault::new(Cause::Stated, detail).with_class(class)
+}
+
+/// Takes the advice out of the detail of this tool's failure.
+pub(crate) fn take_advice(detail: &mut String) -> Option<String> {
+    let (cause, advice) = detail.rsplit_once(BEFORE_ADVICE)?;
+    let advice = advice.to_owned();
+    detail.truncate(cause.len());
+    Some(advice)
+}

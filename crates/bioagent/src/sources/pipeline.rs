@@ -1,0 +1,131 @@
+//! The pipeline API's five routes as tools. Each checks its reply's shape and keeps only what is judged.
+
+use bioagent_qc::pipeline::{
+    Alert, ConcordanceRow, PipelineRun, ROWS_PAGE, RUNS_PAGE, ReproducibilityReply, Summary, check_sample,
+};
+use bioagent_qc::{SampleId, Tool as Named};
+use candor::{Attempt, Cause, Effect, Fault, Secret, Tool, ToolSpec, async_trait, read_json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::Url;
+
+use super::{ALERTS, CONCORDANCE, REPRODUCIBILITY, RUNS, SUMMARY, from_arguments, get, to_evidence};
+use crate::settings::{Address, Settings};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    Runs,
+    Summary,
+    Concordance,
+    Reproducibility,
+    Alerts,
+}
+
+impl Route {
+    pub const ALL: [Self; 5] =
+        [Self::Runs, Self::Summary, Self::Concordance, Self::Reproducibility, Self::Alerts];
+
+    pub fn tool(self) -> &'static str {
+        match self {
+            Self::Runs => RUNS,
+            Self::Summary => SUMMARY,
+            Self::Concordance => CONCORDANCE,
+            Self::Reproducibility => REPRODUCIBILITY,
+            Self::Alerts => ALERTS,
+        }
+    }
+
+    /// `None` for a route that is not a list.
+    pub fn page_size(self) -> Option<usize> {
+        match self {
+            Self::Runs => Some(RUNS_PAGE),
+            Self::Concordance | Self::Alerts => Some(ROWS_PAGE),
+            Self::Summary | Self::Reproducibility => None,
+        }
+    }
+
+    fn description(self) -> &'static str {
+        match self {
+            Self::Runs => "A page of a sample's runs.",
+            Self::Summary => "The pipeline's own summary of a sample, for a cross-check.",
+            Self::Concordance => "A page of every sample's concordance results.",
+            Self::Reproducibility => "A sample's latest reproducibility figures.",
+            Self::Alerts => "A page of the pipeline's alerts, resolved or not.",
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Arguments {
+    pub sample_id: SampleId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<usize>,
+}
+
+pub(crate) struct PipelineTool {
+    pub route: Route,
+    spec: ToolSpec,
+    base: Address,
+    key: Option<Secret>,
+}
+
+impl PipelineTool {
+    pub fn new(route: Route, settings: &Settings, key: Option<Secret>) -> Self {
+        let mut spec = ToolSpec::new(route.tool(), route.description(), Effect::Read);
+        spec.timeout = settings.tool_timeout;
+        spec.service = settings.pipeline.to_string();
+        spec.secrets.extend(key.clone());
+        Self { route, spec, base: settings.pipeline.clone(), key }
+    }
+
+    fn url(&self, Arguments { sample_id, offset }: &Arguments) -> Url {
+        let sample = sample_id.as_str();
+        let (path, filter): (&[&str], _) = match self.route {
+            Route::Runs => (&["runs"], Some(("sample_id", sample))),
+            Route::Summary => (&["concordance", "summary", sample], None),
+            // The server ignores `sample_id` here, so the rows are joined to the sample's runs later.
+            Route::Concordance => (&["concordance"], None),
+            Route::Reproducibility => (&["reproducibility", sample, "latest"], None),
+            // With `true`, its default, the server always answers with an empty list.
+            Route::Alerts => (&["alerts"], Some(("unresolved_only", "false"))),
+        };
+        let mut url = self.base.join(["api", "v1"].iter().chain(path));
+        if let (Some(limit), Some(offset)) = (self.route.page_size(), offset) {
+            let paging = [("limit", limit.to_string()), ("offset", offset.to_string())];
+            url.query_pairs_mut().extend_pairs(filter).extend_pairs(paging);
+        }
+        url
+    }
+}
+
+#[async_trait]
+impl Tool for PipelineTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    async fn attempt(&self, arguments: &Value, attempt: &Attempt<'_>) -> Result<Value, Fault> {
+        let arguments: Arguments = from_arguments(arguments)?;
+        let response = attempt.send(get(&self.url(&arguments), self.key.as_ref())?).await?;
+        let is_about_the_sample = |tool, found: &str| {
+            check_sample(tool, &arguments.sample_id, found).map_err(|error| {
+                Fault::new(Cause::Unreadable, error.to_string()).with_status(response.status().as_u16())
+            })
+        };
+        match self.route {
+            Route::Runs => to_evidence(read_json::<Vec<PipelineRun>>(&response)?),
+            Route::Concordance => to_evidence(read_json::<Vec<ConcordanceRow>>(&response)?),
+            Route::Alerts => to_evidence(read_json::<Vec<Alert>>(&response)?),
+            Route::Summary => {
+                let summary: Summary = read_json(&response)?;
+                is_about_the_sample(Named::GetConcordanceSummary, &summary.sample_id)?;
+                to_evidence(summary)
+            }
+            Route::Reproducibility => {
+                let figures: ReproducibilityReply = read_json(&response)?;
+                is_about_the_sample(Named::GetReproducibility, &figures.sample_id)?;
+                to_evidence(figures)
+            }
+        }
+    }
+}

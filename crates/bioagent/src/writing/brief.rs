@@ -1,0 +1,305 @@
+//! What the model is told. Each line is written together with the facts that support it, so that
+//! whatever the model is shown, it may repeat.
+
+use std::collections::BTreeSet;
+
+use bioagent_qc::{
+    Assessment, Check, Evidence, Finding, Metric, ReproducibilityAssessment, RunAssessment, Source, Verdict,
+};
+use bioagent_report::Paper;
+use candor::Facts;
+use serde_json::json;
+
+use crate::sources::ALERTS;
+
+// These bound the prompt, and with it the worst-case cost. The report's own tables leave nothing out.
+const RUNS_SHOWN: usize = 12;
+const CHECKS_SHOWN: usize = 12;
+const STRATA_SHOWN: usize = 3;
+const OBSERVATIONS_SHOWN: usize = 3;
+const ALERTS_SHOWN: usize = 8;
+const ALERT_CHARS: usize = 300;
+
+const ALIASES: [(&str, &[&str]); 11] = [
+    ("snv", &["SNP", "single nucleotide variant", "single-nucleotide variant"]),
+    ("indel", &["insertion and deletion", "insertions and deletions"]),
+    ("sv", &["structural variant"]),
+    ("recall", &["sensitivity"]),
+    ("precision", &["PPV", "positive predictive value"]),
+    ("f1", &["F1 score", "F-score", "F-measure"]),
+    ("icc", &["intraclass correlation", "intraclass correlation coefficient"]),
+    ("median_cv", &["CV", "coefficient of variation"]),
+    ("fp", &["false positive"]),
+    ("fn", &["false negative"]),
+    ("tp", &["true positive"]),
+];
+
+type Labels<'a> = Vec<(&'a str, &'a str)>;
+
+pub(crate) struct Brief {
+    lines: Vec<String>,
+    pub facts: Facts,
+}
+
+impl Brief {
+    pub fn new(assessment: &Assessment, evidence: &Evidence, papers: &[Paper]) -> Self {
+        let mut brief = Self { lines: Vec::new(), facts: Facts::new() };
+        brief.verdict(assessment);
+        brief.runs(assessment);
+        match &assessment.reproducibility {
+            Some(judged) => brief.reproducibility(judged),
+            None => brief.facts.status(&[("analysis", "reproducibility")], None),
+        }
+        brief.findings(&assessment.findings);
+        brief.alerts(evidence);
+        brief.omissions(assessment);
+        brief.papers(papers);
+        for (name, aliases) in ALIASES {
+            brief.facts.alias(name, aliases);
+        }
+        brief
+    }
+
+    pub fn text(&self) -> String {
+        self.lines.join("\n")
+    }
+
+    fn heading(&mut self, title: &str) {
+        self.lines.push(format!("\n## {title}"));
+    }
+
+    fn item(&mut self, text: impl AsRef<str>) {
+        self.lines.push(format!("- {}", text.as_ref()));
+    }
+
+    /// A sentence that code wrote. Its figures are held to `subject`, if it has one.
+    fn statement(&mut self, subject: Option<&str>, text: &str) {
+        self.facts.result("assessment", subject, &json!({}), &json!(text));
+        self.item(text);
+    }
+
+    fn verdict(&mut self, assessment: &Assessment) {
+        let sample = assessment.sample.as_str();
+        self.facts.given(sample);
+        self.facts.status(&[], passed(assessment.verdict));
+        self.facts.status(&[("sample", sample)], passed(assessment.verdict));
+        self.lines.push(format!("The verdict for sample {sample} is {}.", assessment.verdict));
+        for threshold in &assessment.applied.thresholds {
+            self.limit(&labels_of(threshold.metric), threshold.metric, threshold.value);
+        }
+    }
+
+    fn limit(&mut self, labels: &Labels<'_>, metric: Metric, limit: f64) {
+        if metric.higher_is_better() {
+            self.facts.minimum(labels, limit);
+        } else {
+            self.facts.maximum(labels, limit);
+        }
+    }
+
+    fn runs(&mut self, assessment: &Assessment) {
+        let runs = &assessment.runs;
+        let Some(latest) = runs.last() else { return };
+        let with = |verdict| runs.iter().filter(move |run| run.verdict == verdict);
+        self.heading("Concordance");
+        self.item(format!("Runs judged: {}.", runs.len()));
+        for (verdict, name) in [(Verdict::Pass, "Passing"), (Verdict::Fail, "Failing")] {
+            self.item(format!("{name} runs: {}.", with(verdict).count()));
+        }
+        let concordance = runs.iter().map(|run| run.verdict).max().and_then(passed);
+        self.facts.status(&[("analysis", "concordance")], concordance);
+        if assessment.runs_without_results.is_empty() {
+            self.facts.alias(&latest.name, &["latest run", "newest run", "most recent run", "last run"]);
+        }
+
+        let newest_first = with(Verdict::Fail).rev().take(RUNS_SHOWN - 3).chain(runs.iter().rev());
+        let mut shown = BTreeSet::new();
+        for run in [latest].into_iter().chain(runs.first()).chain(newest_first) {
+            if shown.len() < RUNS_SHOWN {
+                shown.insert(&run.name);
+            }
+        }
+        self.item(if shown.len() < runs.len() {
+            "Only some runs are listed below, oldest first."
+        } else {
+            "The runs are listed below, oldest first."
+        });
+        for run in runs {
+            let before = self.lines.len();
+            self.run(run, run.verdict == Verdict::Fail || run.name == latest.name);
+            if !shown.contains(&run.name) {
+                self.lines.truncate(before);
+            }
+        }
+    }
+
+    fn run(&mut self, run: &RunAssessment, with_detail: bool) {
+        let of_run = ("run", run.name.as_str());
+        self.facts.status(&[of_run], passed(run.verdict));
+        self.heading(&format!("Run {}: {}", run.name, run.verdict));
+        self.checks(&run.checks, Some(of_run));
+        for total in &run.totals {
+            let Some(counts) = total.accuracy.as_ref().and_then(|accuracy| accuracy.counts) else { continue };
+            let kind = total.variant_type;
+            for (name, count) in [("tp", counts.tp), ("fp", counts.fp), ("fn", counts.fn_)] {
+                self.facts.value(&[of_run, ("type", type_name(kind)), ("metric", name)], count as f64);
+            }
+            if with_detail {
+                self.item(format!(
+                    "{}: {} false positives, {} false negatives",
+                    kind.title(),
+                    counts.fp,
+                    counts.fn_
+                ));
+            }
+        }
+        let weakest = run.strata.iter().filter(|score| with_detail && !score.tiny).take(STRATA_SHOWN);
+        for score in weakest {
+            let (Some(f1), region) = (score.accuracy.f1, score.stratum.title()) else { continue };
+            let metric = Metric::Accuracy(score.variant_type, bioagent_qc::Measure::F1);
+            // Not a declared value, or the whole run's threshold would be held against it.
+            self.statement(
+                Some(&run.name),
+                &format!("{} in {region} is {}", metric.title(), metric.format(f1.get())),
+            );
+        }
+    }
+
+    fn checks(&mut self, checks: &[Check], of_run: Option<(&str, &str)>) {
+        for (index, check) in checks.iter().enumerate() {
+            let stratum = check.stratum.as_ref().map(|stratum| stratum.title());
+            let mut labels = labels_of(check.metric);
+            labels.extend(stratum.as_deref().map(|title| ("stratum", title)));
+            if let Some(threshold) = check.threshold.filter(|_| stratum.is_some()) {
+                self.limit(&labels, check.metric, threshold.value);
+            }
+            labels.extend(of_run);
+            labels.extend(check.pair.iter().flatten().map(|name| ("replicate", name.as_str())));
+            if let Some(value) = check.value {
+                self.facts.value(&labels, value);
+            }
+            if let Some(verdict) = check.status.verdict() {
+                self.facts.status(&labels, passed(verdict));
+            }
+            if index < CHECKS_SHOWN {
+                let value = check.value_text().unwrap_or_else(|| "unknown".to_owned());
+                let limit = check.threshold.map(|threshold| {
+                    let side = if check.metric.higher_is_better() { "minimum" } else { "maximum" };
+                    format!(" ({side} {})", check.metric.format_threshold(threshold.value))
+                });
+                let limit = limit.as_deref().unwrap_or("");
+                self.item(format!("{} is {value}{limit}: {}", check.title(), check.status.label()));
+            }
+        }
+    }
+
+    fn reproducibility(&mut self, judged: &ReproducibilityAssessment) {
+        let figures = &judged.figures;
+        self.facts.status(&[("analysis", "reproducibility")], passed(judged.verdict));
+        self.facts.count(&["replicates"], Some(figures.replicates.len()));
+        self.heading(&format!("Reproducibility: {}", judged.verdict));
+        self.statement(
+            None,
+            &format!("{} replicates share {} variants.", figures.replicates.len(), figures.n_variants),
+        );
+        self.checks(&judged.checks, None);
+        if let Some([lower, upper]) = figures.icc_ci.map(|ends| ends.map(|end| Metric::Icc.format(end.get())))
+        {
+            self.statement(None, &format!("The 95% confidence interval of the ICC is {lower} to {upper}."));
+        }
+    }
+
+    fn findings(&mut self, findings: &[Finding]) {
+        for finding in findings {
+            self.heading(&format!("Finding: {}", finding.pattern.title()));
+            for observation in finding.observations.iter().rev().take(OBSERVATIONS_SHOWN).rev() {
+                let only_run = match observation.runs.as_slice() {
+                    [run] => Some(run.as_str()),
+                    _ => None,
+                };
+                self.statement(only_run, &observation.text);
+            }
+        }
+    }
+
+    fn alerts(&mut self, evidence: &Evidence) {
+        let alerts = evidence.alerts.available();
+        self.facts
+            .count(&["alerts", "active alerts", "unresolved alerts", "open alerts"], alerts.map(Vec::len));
+        self.heading("Alerts");
+        let Some(alerts) = alerts else {
+            let unknown = match evidence.alerts {
+                Source::NotAsked => "Alerts are not part of this analysis.",
+                _ => "The alerts could not be retrieved.",
+            };
+            return self.item(unknown);
+        };
+        self.item(format!(
+            "Active alerts: {}. They concern the whole pipeline, and name no sample.",
+            alerts.len()
+        ));
+        for alert in alerts.iter().take(ALERTS_SHOWN) {
+            let text: String =
+                format!("{}: {}", alert.severity, alert.message).chars().take(ALERT_CHARS).collect();
+            self.facts.result(ALERTS, None, &json!({}), &json!(text));
+            self.item(format!("Alert text: {}", json!(text)));
+        }
+    }
+
+    fn omissions(&mut self, assessment: &Assessment) {
+        self.heading("Not assessed");
+        let before = self.lines.len();
+        for missing in assessment.missing.iter().take(RUNS_SHOWN) {
+            self.statement(missing.run.as_deref(), &missing.detail);
+        }
+        for run in assessment.runs_without_results.iter().rev().take(RUNS_SHOWN) {
+            self.statement(Some(&run.name), &format!("{} was not judged, as it lacks results.", run.name));
+        }
+        for sentence in &assessment.not_assessed {
+            self.statement(None, sentence);
+        }
+        if assessment.reproducibility.is_none() && assessment.task.covers_reproducibility() {
+            self.item("Reproducibility is unknown.");
+        }
+        if self.lines.len() == before {
+            self.lines.pop();
+        }
+    }
+
+    fn papers(&mut self, papers: &[Paper]) {
+        self.facts.count(&["papers"], Some(papers.len()));
+        if papers.is_empty() {
+            self.heading("Papers");
+            self.item("There are no papers to cite.");
+        }
+        for paper in papers {
+            let text = format!("{}\n{}", paper.title, paper.abstract_text);
+            self.facts.paper(&paper.pmid, &text);
+            paper.year.iter().for_each(|year| self.facts.given(&year.to_string()));
+            self.heading(&format!("Paper with PMID {}", paper.pmid));
+            self.lines.push(text);
+        }
+    }
+}
+
+fn passed(verdict: Verdict) -> Option<bool> {
+    match verdict {
+        Verdict::Pass => Some(true),
+        Verdict::Fail => Some(false),
+        Verdict::Incomplete => None,
+    }
+}
+
+/// The word "all" would be found in any sentence.
+fn type_name(kind: bioagent_qc::VariantType) -> &'static str {
+    if kind == bioagent_qc::VariantType::All { "pooled" } else { kind.name() }
+}
+
+fn labels_of<'a>(metric: Metric) -> Labels<'a> {
+    match metric {
+        Metric::Accuracy(kind, measure) => vec![("type", type_name(kind)), ("metric", measure.name())],
+        Metric::Icc => vec![("metric", "icc")],
+        Metric::MedianCv => vec![("metric", "median_cv")],
+        Metric::Overlap => vec![("metric", "overlap")],
+    }
+}
