@@ -82,6 +82,7 @@ pub use crate::result::RunResult;
 pub use crate::runtime::{Replay, Runtime};
 pub use crate::secret::Secret;
 pub use crate::store::{Store, StoreError};
+pub use crate::tool::mcp::McpServer;
 pub use crate::tool::{Attempt, FnTool, Tool, ToolSpec, read_json};
 pub use crate::transport::Transport;
 pub use crate::workflow::{AnyWorkflow, Next, Presentation, Workflow};

@@ -72,42 +72,49 @@ impl Transport for Network {
     ) -> Result<http::Response<Bytes>, Fault> {
         let request = reqwest::Request::try_from(request)
             .map_err(|error| Fault::new(Cause::BadArguments, explain(error)))?;
-        let mut response = self.client(request.url())?.execute(request).await.map_err(|error| {
-            let cause = if error.is_connect() { Cause::NotConnected } else { Cause::Interrupted };
-            Fault::new(cause, explain(error))
-        })?;
-        let status = response.status();
-        let mut body = Vec::new();
-        if status.is_success() {
-            let fault = |cause, detail: String| Fault::new(cause, detail).with_status(status.as_u16());
-            while let Some(chunk) =
-                response.chunk().await.map_err(|error| fault(Cause::Interrupted, explain(error)))?
-            {
-                if body.len() + chunk.len() > max_bytes {
-                    return Err(fault(
-                        Cause::TooLarge,
-                        format!("the reply is larger than {max_bytes} bytes"),
-                    ));
-                }
-                body.extend_from_slice(&chunk);
-            }
-        } else {
-            // The status says what happened, even if its body is cut off or endless.
-            while body.len() < ERROR_BODY_BYTES
-                && let Ok(Some(chunk)) = response.chunk().await
-            {
-                body.extend_from_slice(&chunk);
-            }
-        }
-        let mut reply = http::Response::new(Bytes::from(body));
-        *reply.status_mut() = status;
-        *reply.headers_mut() = std::mem::take(response.headers_mut());
-        Ok(reply)
+        let response = self.client(request.url())?.execute(request).await.map_err(unanswered)?;
+        read_response(response, max_bytes).await
     }
 }
 
+/// The fault of a request that got no status.
+pub fn unanswered(error: reqwest::Error) -> Fault {
+    let cause = if error.is_connect() { Cause::NotConnected } else { Cause::Interrupted };
+    Fault::new(cause, explain(error))
+}
+
+pub(crate) async fn read_response(
+    mut response: reqwest::Response,
+    max_bytes: usize,
+) -> Result<http::Response<Bytes>, Fault> {
+    let status = response.status();
+    let mut body = Vec::new();
+    if status.is_success() {
+        let fault = |cause, detail: String| Fault::new(cause, detail).with_status(status.as_u16());
+        while let Some(chunk) =
+            response.chunk().await.map_err(|error| fault(Cause::Interrupted, explain(error)))?
+        {
+            if body.len() + chunk.len() > max_bytes {
+                return Err(fault(Cause::TooLarge, format!("the reply is larger than {max_bytes} bytes")));
+            }
+            body.extend_from_slice(&chunk);
+        }
+    } else {
+        // The status says what happened, even if its body is cut off or endless.
+        while body.len() < ERROR_BODY_BYTES
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            body.extend_from_slice(&chunk);
+        }
+    }
+    let mut reply = http::Response::new(Bytes::from(body));
+    *reply.status_mut() = status;
+    *reply.headers_mut() = std::mem::take(response.headers_mut());
+    Ok(reply)
+}
+
 /// The chain of causes, without the URL, whose query may hold a key.
-fn explain(error: reqwest::Error) -> String {
+pub(crate) fn explain(error: reqwest::Error) -> String {
     let error = error.without_url();
     let causes = std::iter::successors(error.source(), |cause| (*cause).source());
     causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))

@@ -21,6 +21,7 @@ use crate::environment::Environment;
 use crate::error::Error;
 use crate::model::Model;
 use crate::tool::Tool;
+use crate::tool::mcp::{McpServer, Unready};
 
 /// The `kind` under which tool-using agents' runs are stored.
 pub const AGENT_KIND: &str = "agent";
@@ -82,6 +83,16 @@ impl AgentBuilder {
     pub fn tool(mut self, tool: impl Tool + 'static) -> Self {
         self.tools.push(Arc::new(tool));
         self
+    }
+
+    /// Connects to an MCP server and adds its tools. If it is down or rejects us, the agent's runs are refused.
+    pub async fn mcp(mut self, server: McpServer) -> Result<Self, Error> {
+        match server.connect(&Environment::of_process()).await {
+            Ok(tools) => self.tools.extend(tools),
+            Err(Unready::Down(gap)) => self.unavailable.push(gap),
+            Err(Unready::Misconfigured(_, message)) => return Err(Error::Config(message)),
+        }
+        Ok(self)
     }
 
     /// Refuses to answer unless this tool succeeded, and no call to it was left failed.

@@ -1,5 +1,6 @@
 //! An agent's TOML file. Every mistake in it is caught here, with its line, before anything is called.
 
+mod mcp;
 mod tool;
 
 use std::num::{NonZeroU32, NonZeroU64};
@@ -62,6 +63,8 @@ struct Tables {
     guard: GuardTable,
     #[serde(default)]
     tool: Vec<ToolTable>,
+    #[serde(default)]
+    mcp: Vec<mcp::McpTable>,
     gateway: Option<Spanned<toml::Table>>,
 }
 
@@ -199,7 +202,9 @@ impl AgentFile {
                     .map_err(|mistake| self.source.error(mistake))?,
             ));
         }
-        Ok(Toolbox { tools, unavailable: Vec::new() })
+        let mut toolbox = Toolbox { tools, unavailable: Vec::new() };
+        let connected = mcp::connect(&self.tables.mcp, &self.source.path, environment, &mut toolbox).await;
+        connected.map(|()| toolbox).map_err(|mistake| self.source.error(mistake))
     }
 
     /// `model` is a flag's value. It beats `AGENT_MODEL`, which beats the file.

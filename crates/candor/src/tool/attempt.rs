@@ -36,18 +36,7 @@ impl Attempt<'_> {
 
     /// The usual fault for a response that is not a success.
     pub fn fault_for(&self, response: &Response<Bytes>) -> Fault {
-        let fault = Fault::http(response.status().as_u16(), &String::from_utf8_lossy(response.body()));
-        let in_milliseconds = header(response, "retry-after-ms")
-            .and_then(|value| Duration::try_from_secs_f64(value.trim().parse::<f64>().ok()? / 1000.0).ok());
-        let wait = in_milliseconds
-            .or_else(|| parse_retry_after(header(response, RETRY_AFTER.as_str())?, self.clock.now()));
-        // Whoever is sent to sign in has not been served, so even a write is known not to be applied.
-        if response.status().is_redirection()
-            && header(response, LOCATION.as_str()).is_some_and(is_login_page)
-        {
-            return fault.with_class(Class::Permanent);
-        }
-        fault.with_retry_after(wait)
+        fault_at(response, self.clock.now())
     }
 
     /// The same for every attempt at this tool with these arguments in this run, across crashes too.
@@ -57,6 +46,18 @@ impl Attempt<'_> {
         let digest = Sha256::digest(format!("{}\n{}\n{arguments}", self.run, self.tool));
         digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect()
     }
+}
+
+pub(super) fn fault_at(response: &Response<Bytes>, now: u64) -> Fault {
+    let fault = Fault::http(response.status().as_u16(), &String::from_utf8_lossy(response.body()));
+    let in_milliseconds = header(response, "retry-after-ms")
+        .and_then(|value| Duration::try_from_secs_f64(value.trim().parse::<f64>().ok()? / 1000.0).ok());
+    let wait = in_milliseconds.or_else(|| parse_retry_after(header(response, RETRY_AFTER.as_str())?, now));
+    // Whoever is sent to sign in has not been served, so even a write is known not to be applied.
+    if response.status().is_redirection() && header(response, LOCATION.as_str()).is_some_and(is_login_page) {
+        return fault.with_class(Class::Permanent);
+    }
+    fault.with_retry_after(wait)
 }
 
 pub(super) fn header<'r>(response: &'r Response<Bytes>, name: &str) -> Option<&'r str> {

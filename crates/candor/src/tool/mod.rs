@@ -2,6 +2,7 @@
 
 mod attempt;
 mod http;
+pub(crate) mod mcp;
 mod schema;
 mod template;
 mod typed;

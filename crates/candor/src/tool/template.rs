@@ -48,13 +48,18 @@ impl<'a> Variables<'a> {
         Ok(expanded + rest)
     }
 
+    /// The value of a header, or of a program's variable.
+    pub fn named(&mut self, name: &str, text: &str) -> Result<String, String> {
+        if names_a_credential(name) && !text.contains("${") {
+            self.secrets.push(Secret::new(text));
+        }
+        self.expand(text, true)
+    }
+
     pub fn headers(&mut self, headers: &BTreeMap<String, String>) -> Result<HeaderMap, String> {
         let mut expanded = HeaderMap::new();
         for (name, text) in headers {
-            if names_a_credential(name) && !text.contains("${") {
-                self.secrets.push(Secret::new(text));
-            }
-            let value = HeaderValue::try_from(self.expand(text, true)?);
+            let value = HeaderValue::try_from(self.named(name, text)?);
             let mut value =
                 value.map_err(|_| format!("the value of `{name}` holds a character that a header cannot"))?;
             value.set_sensitive(true);
