@@ -1,6 +1,7 @@
 //! Internal to Candor, with no stable API: what the `candor` and `bioagent` commands share.
 
 mod common;
+mod drill;
 mod logging;
 pub mod output;
 mod runs;
@@ -60,6 +61,8 @@ pub enum Shared {
     Runs(runs::Runs),
     /// Show refusals, failed calls and retries
     Stats(stats::StatsArguments),
+    /// Play a recorded run again with each fault at each call; exit 1 if any fails silently
+    Drill(drill::DrillArguments),
 }
 
 impl Shared {
@@ -68,6 +71,7 @@ impl Shared {
         match self {
             Self::Runs(command) => command.execute(program, session).await,
             Self::Stats(arguments) => arguments.execute(session).await,
+            Self::Drill(arguments) => arguments.execute(program, session).await,
         }
     }
 }

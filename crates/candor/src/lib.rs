@@ -43,6 +43,7 @@
 mod agent;
 mod clock;
 mod config;
+mod drill;
 mod driver;
 mod environment;
 mod error;
@@ -97,6 +98,7 @@ pub mod internal {
     pub use crate::agent::AGENT_KIND;
     pub use crate::clock::SystemClock;
     pub use crate::config::{AgentFile, Toolbox};
+    pub use crate::drill::{Simulation, simulate};
     pub use crate::job::{Interrupt, Interruption};
     pub use crate::secret::Redactor;
     pub use crate::store::{Admission, Backlog, Period, Pick, RunState, SET_ASIDE, Submitted, Taken};

@@ -9,6 +9,7 @@ use candor_core::service::ServiceHealth;
 use serde_json::{Value, json};
 
 use crate::clock::{Clock, SystemClock};
+use crate::drill::Stage;
 use crate::driver::{Context, Recorder};
 use crate::error::Error;
 use crate::job::Interrupt;
@@ -31,6 +32,8 @@ pub struct Runtime {
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) observers: Vec<Arc<Observer>>,
     pub(crate) interrupt: Interrupt,
+    /// In a drill, what answers in place of every tool and the model.
+    pub(crate) stage: Option<Arc<Stage>>,
     random: Arc<Mutex<fastrand::Rng>>,
     services: Arc<Mutex<BTreeMap<String, ServiceHealth>>>,
 }
@@ -54,6 +57,7 @@ impl Runtime {
             clock: Arc::new(SystemClock),
             transport: Arc::new(Network::default()),
             observers: Vec::new(),
+            stage: None,
             interrupt: Interrupt::default(),
             random: Arc::new(Mutex::new(fastrand::Rng::new())),
             services: Arc::default(),
@@ -243,7 +247,7 @@ impl Runtime {
     }
 }
 
-fn history_for(agent: &dyn AnyWorkflow, id: &str, entries: &[Entry]) -> Result<History, Error> {
+pub(crate) fn history_for(agent: &dyn AnyWorkflow, id: &str, entries: &[Entry]) -> Result<History, Error> {
     let history = History::read(entries).map_err(|reason| Error::unusable(id, reason))?;
     if history.kind != agent.identity().kind {
         return Err(Error::unusable(id, format!("it belongs to another kind of agent ({})", history.kind)));

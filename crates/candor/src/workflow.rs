@@ -149,6 +149,9 @@ pub trait AnyWorkflow: Send + Sync {
     fn identity(&self) -> Identity<'_>;
 
     #[doc(hidden)]
+    fn erased_worst_case(&self) -> WorstCase;
+
+    #[doc(hidden)]
     fn stored_config(&self) -> Value;
 
     /// Checks that `input` fits, and gives the run's title.
@@ -175,6 +178,10 @@ impl<W: Workflow> AnyWorkflow for W {
             tools: self.tools(),
             secrets,
         }
+    }
+
+    fn erased_worst_case(&self) -> WorstCase {
+        self.worst_case()
     }
 
     fn stored_config(&self) -> Value {

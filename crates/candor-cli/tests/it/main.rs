@@ -3,6 +3,7 @@
 
 mod configuration;
 mod crash;
+mod drill;
 mod guard;
 mod models;
 mod support;

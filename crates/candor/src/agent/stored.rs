@@ -17,7 +17,7 @@ use crate::environment::Environment;
 use crate::error::Error;
 use crate::model::Model;
 use crate::secret::MASK;
-use crate::tool::{Attempt, Tool, ToolSpec};
+use crate::tool::{Attempt, Statuses, Tool, ToolSpec};
 
 /// Part of the journal's format: add to it, and never change it.
 #[derive(Serialize, Deserialize)]
@@ -45,6 +45,7 @@ struct StoredTool {
     parameters: Value,
     effect: Effect,
     subject: Option<String>,
+    statuses: Statuses,
 }
 
 impl Stored {
@@ -69,8 +70,16 @@ impl Agent {
             ..
         } = &self.parts;
         let outline = |tool: &Arc<dyn Tool>| {
-            let ToolSpec { name, description, effect, subject, parameters, .. } = tool.spec().clone();
-            StoredTool { name, description, parameters: parameters.source().clone(), effect, subject }
+            let ToolSpec { name, description, effect, subject, parameters, statuses, .. } =
+                tool.spec().clone();
+            StoredTool {
+                name,
+                description,
+                parameters: parameters.source().clone(),
+                effect,
+                subject,
+                statuses,
+            }
         };
         json!(Stored {
             name: name.clone(),
@@ -125,7 +134,7 @@ impl Agent {
         let outline = |tool: StoredTool| {
             let mut spec =
                 ToolSpec::new(&tool.name, &tool.description, tool.effect).with_parameters(tool.parameters)?;
-            spec.subject = tool.subject;
+            (spec.subject, spec.statuses) = (tool.subject, tool.statuses);
             Ok(Arc::new(Outline(spec)) as Arc<dyn Tool>)
         };
         let builder = AgentBuilder {

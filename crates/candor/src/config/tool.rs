@@ -11,7 +11,7 @@ use toml::Spanned;
 
 use super::{Mistake, Span};
 use crate::environment::Environment;
-use crate::tool::{HttpTool, ReplyKind, Schema, ToolSpec, UrlTemplate, Variables};
+use crate::tool::{HttpTool, ReplyKind, Schema, Statuses, ToolSpec, UrlTemplate, Variables};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -69,6 +69,14 @@ impl ToolTable {
         spec.timeout = self.timeout.map_or(spec.timeout, |timeout| timeout.0);
         spec.max_bytes = self.max_bytes.map_or(spec.max_bytes, |bytes| bytes.get() as usize);
         spec.service = url.origin().to_owned();
+        spec.statuses = Statuses {
+            empty: self.empty_statuses.iter().map(empty_status).collect::<Result<_, _>>()?,
+            classes: self
+                .classify
+                .iter()
+                .map(|(status, class)| classified(status, class, effect))
+                .collect::<Result<_, _>>()?,
+        };
         spec.secrets = variables.secrets;
         Ok(HttpTool {
             spec,
@@ -78,12 +86,6 @@ impl ToolTable {
             idempotency_header,
             reply: self.reply,
             returns: optional(&self.returns, |schema| Schema::new(schema.clone()))?,
-            empty_statuses: self.empty_statuses.iter().map(empty_status).collect::<Result<_, _>>()?,
-            classify: self
-                .classify
-                .iter()
-                .map(|(status, class)| classified(status, class, effect))
-                .collect::<Result<_, _>>()?,
         })
     }
 

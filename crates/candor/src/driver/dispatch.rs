@@ -304,7 +304,7 @@ async fn advance<'c>(
             return Ok(None);
         }
         // Boxed, so that a run waiting on a model does not carry room for every kind of attempt.
-        Box::pin(sender.attempt(&job.call.target, &job.call.arguments, time_left)).await.map(Some)
+        Box::pin(sender.attempt(&job.call, time_left)).await.map(Some)
     };
     // A write is never cut off: its result must reach the journal.
     let may_cut = wait.is_some() || job.call.target.is_read();

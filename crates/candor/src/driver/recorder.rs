@@ -68,7 +68,8 @@ impl<'a> Recorder<'a> {
         let entries = std::mem::take(&mut self.pending);
         let Some(lease) = &mut self.lease else { return Ok(()) };
         lease.append(&entries, &self.tally, commit).await?;
-        for entry in &entries {
+        // Faults that a drill threw are nobody's alarm.
+        for entry in entries.iter().filter(|_| self.runtime.stage.is_none()) {
             log(&self.run, entry);
             self.runtime.observers.iter().for_each(|observer| observer(&self.run, entry));
         }

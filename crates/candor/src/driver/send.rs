@@ -8,6 +8,7 @@ use candor_core::limits::Usage;
 use candor_core::retry::millis;
 use serde_json::Value;
 
+use super::Call;
 use crate::model::{Conversation, MAX_REPLY_BYTES, Model, json_length};
 use crate::runtime::Runtime;
 use crate::secret::Redactor;
@@ -87,13 +88,16 @@ impl Target<'_> {
 }
 
 impl Sender<'_> {
-    pub async fn attempt(
-        self,
-        target: &Target<'_>,
-        arguments: &Value,
-        time_left: Duration,
-    ) -> Result<Attempted, StoreError> {
+    pub async fn attempt(self, call: &Call<'_>, time_left: Duration) -> Result<Attempted, StoreError> {
+        let Call { target, subject, arguments } = call;
         let Attempted { result, usage } = match target {
+            Target::Tool(tool) if let Some(stage) = &self.runtime.stage => {
+                Attempted { result: stage.tool(tool.spec(), arguments).await, usage: None }
+            }
+            Target::Model { conversation, .. } if let Some(stage) = &self.runtime.stage => Attempted {
+                result: stage.model(subject.as_deref(), conversation.messages).await,
+                usage: None,
+            },
             Target::Tool(tool) => return self.attempt_tool(*tool, arguments, time_left).await,
             Target::Rejected(_, fault) => Attempted::failed(fault.clone()),
             Target::Model { model, conversation, max_tokens } => {

@@ -1,7 +1,5 @@
 //! An HTTP endpoint as a tool.
 
-use std::collections::BTreeMap;
-
 use async_trait::async_trait;
 use bytes::Bytes;
 use candor_core::failure::{Cause, Class, Effect, Fault};
@@ -32,8 +30,6 @@ pub(crate) struct HttpTool {
     pub idempotency_header: Option<HeaderName>,
     pub reply: ReplyKind,
     pub returns: Option<Schema>,
-    pub empty_statuses: Vec<u16>,
-    pub classify: BTreeMap<u16, Class>,
 }
 
 impl HttpTool {
@@ -134,9 +130,8 @@ impl Tool for HttpTool {
             self.request(arguments, attempt).map_err(|reason| Fault::new(Cause::BadArguments, reason))?;
         let response = attempt.exchange(request).await?;
         let status = response.status().as_u16();
-        match self.classify.get(&status) {
-            _ if self.empty_statuses.contains(&status) => Ok(Value::Array(Vec::new())),
-            Some(class) => Err(attempt.fault_for(&response).with_class(*class)),
+        match self.spec.statuses.meaning(status, || attempt.fault_for(&response)) {
+            Some(configured) => configured,
             None if response.status().is_success() => self.evidence(&response),
             // Under an idempotency key, 409 means that the first attempt is still running.
             None if status == 409 && self.idempotency_header.is_some() => {

@@ -4,6 +4,7 @@ mod attempt;
 mod http;
 pub(crate) mod mcp;
 mod schema;
+mod statuses;
 mod template;
 mod typed;
 
@@ -16,6 +17,7 @@ use serde_json::Value;
 pub use self::attempt::{Attempt, read_json};
 pub(crate) use self::http::{HttpTool, ReplyKind};
 pub(crate) use self::schema::Schema;
+pub(crate) use self::statuses::Statuses;
 pub(crate) use self::template::{UrlTemplate, Variables, plain};
 pub use self::typed::FnTool;
 use crate::error::Error;
@@ -69,6 +71,7 @@ pub struct ToolSpec {
     /// Credentials that it uses, which are masked in everything that the run takes in.
     pub secrets: Vec<Secret>,
     pub(crate) parameters: Schema,
+    pub(crate) statuses: Statuses,
 }
 
 impl ToolSpec {
@@ -86,6 +89,7 @@ impl ToolSpec {
             cache_for: None,
             secrets: Vec::new(),
             parameters: Schema::any_object(),
+            statuses: Statuses::default(),
         }
     }
 

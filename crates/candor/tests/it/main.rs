@@ -3,5 +3,6 @@
 
 mod custom_graph;
 mod journal;
+mod simulation;
 mod support;
 mod waiting;

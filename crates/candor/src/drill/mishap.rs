@@ -1,0 +1,56 @@
+//! The faults that a drill throws.
+
+use candor_core::failure::{Cause, Fault};
+use serde_json::Value;
+
+use crate::tool::Statuses;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mishap {
+    Status(u16),
+    Timeout,
+    CutOff,
+    LoginPage,
+}
+
+impl Mishap {
+    pub const ALL: [Self; 8] = [
+        Self::Status(401),
+        Self::Status(403),
+        Self::Status(429),
+        Self::Status(500),
+        Self::Status(503),
+        Self::Timeout,
+        Self::CutOff,
+        Self::LoginPage,
+    ];
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Status(status) => status.to_string(),
+            Self::Timeout => "timeout".to_owned(),
+            Self::CutOff => "cut-off".to_owned(),
+            Self::LoginPage => "login".to_owned(),
+        }
+    }
+
+    /// A drill assumes the worst: a write is applied unless the service has plainly turned it away.
+    pub fn lets_a_write_through(self) -> bool {
+        !matches!(self, Self::Status(400..=499))
+    }
+
+    /// What a tool makes of it.
+    pub fn seen_by(self, statuses: Option<&Statuses>) -> Result<Value, Fault> {
+        match self {
+            Self::Status(status) => {
+                let fault = || Fault::http(status, "a drill");
+                statuses.and_then(|statuses| statuses.meaning(status, fault)).unwrap_or_else(|| Err(fault()))
+            }
+            Self::Timeout => Err(Fault::new(Cause::Timeout, "no reply in time")),
+            Self::CutOff => Err(Fault::new(Cause::Interrupted, "the reply was cut off").with_status(200)),
+            Self::LoginPage => {
+                Err(Fault::new(Cause::Unreadable, "the reply is a login page").with_status(200))
+            }
+        }
+    }
+}

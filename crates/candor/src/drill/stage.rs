@@ -1,0 +1,193 @@
+//! Stands in for every tool and the model, answering from a recording and throwing faults by a plan.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use candor_core::failure::{Cause, Effect, Fault};
+use candor_wire::{Arguments, Message, Reply};
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+
+use super::mishap::Mishap;
+use super::recording::{RecordedCall, Recording};
+use super::simulate::Chaos;
+use crate::tool::ToolSpec;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// The call's first attempt.
+    Once,
+    /// Every attempt at that tool, from that call on.
+    Onwards,
+}
+
+#[derive(Debug)]
+pub(crate) enum Plan {
+    /// `target` is a place in the recording.
+    Drill {
+        target: usize,
+        mishap: Mishap,
+        mode: Mode,
+    },
+    Chaos(Chaos),
+}
+
+/// What has happened on the stage. Calls are known by their place in the recording.
+#[derive(Debug)]
+pub(super) struct Log {
+    pub plan: Plan,
+    pub served: BTreeSet<usize>,
+    pub faulted: BTreeSet<usize>,
+    /// How often each write, by tool and arguments, has taken effect.
+    pub applied: BTreeMap<(String, String), u32>,
+    pub attempts: u64,
+    /// The model's last turn was a retry, so its next one moves on.
+    retried: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Stage {
+    pub(super) recording: Arc<Recording>,
+    /// Signalled when the plan wants the process to die.
+    pub(super) crashed: Notify,
+    log: Mutex<Log>,
+}
+
+impl Stage {
+    pub(super) fn new(recording: Arc<Recording>, plan: Plan) -> Arc<Self> {
+        let log = Log {
+            plan,
+            served: BTreeSet::new(),
+            faulted: BTreeSet::new(),
+            applied: BTreeMap::new(),
+            attempts: 0,
+            retried: false,
+        };
+        Arc::new(Self { recording, crashed: Notify::new(), log: Mutex::new(log) })
+    }
+
+    pub(super) fn log(&self) -> MutexGuard<'_, Log> {
+        self.log.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub async fn tool(&self, spec: &ToolSpec, arguments: &Value) -> Result<Value, Fault> {
+        let (answer, crash) = {
+            let mut log = self.log();
+            let recorded =
+                self.next_unserved(&log, |call| call.tool == spec.name && call.arguments == *arguments);
+            let (mishap, crash) =
+                (log.mishap(&self.recording, recorded.map(|(place, _)| place)), log.crashes());
+            let succeeds = recorded.is_some_and(|(_, call)| call.result.is_ok());
+            if spec.effect == Effect::Write && mishap.map_or(succeeds, Mishap::lets_a_write_through) {
+                *log.applied.entry((spec.name.clone(), arguments.to_string())).or_default() += 1;
+            }
+            let answer = match (mishap, recorded) {
+                (Some(mishap), _) => mishap.seen_by(Some(&spec.statuses)),
+                (None, Some((place, call))) => log.serve(place, call),
+                (None, None) => Err(Fault::new(Cause::Stated, "the recorded run did not make this call")),
+            };
+            (answer, crash)
+        };
+        self.deliver(answer, crash).await
+    }
+
+    pub async fn model(&self, purpose: Option<&str>, messages: &[Message]) -> Result<Value, Fault> {
+        let (answer, crash) = {
+            let mut log = self.log();
+            // A repair that the recorded run did not need gets the last thing that the model said.
+            let recorded =
+                self.next_unserved(&log, |call| call.is_model() && call.subject.as_deref() == purpose);
+            let recorded = recorded
+                .or_else(|| self.recording.calls.iter().enumerate().rfind(|(_, call)| call.is_model()));
+            let (mishap, crash) =
+                (log.mishap(&self.recording, recorded.map(|(place, _)| place)), log.crashes());
+            let answer = match (mishap, self.retry(messages).filter(|_| !log.retried), recorded) {
+                (Some(mishap), ..) => mishap.seen_by(None),
+                (None, Some(retry), _) => {
+                    log.retried = true;
+                    Ok(json!(retry))
+                }
+                (None, None, Some((place, call))) => {
+                    log.retried = false;
+                    log.serve(place, call)
+                }
+                (None, None, None) => Err(Fault::new(Cause::Stated, "the recorded run did not call a model")),
+            };
+            match (&mut log.plan, answer) {
+                (Plan::Chaos(chaos), Ok(reply)) => (Ok(chaos.misbehave(reply, messages)), crash),
+                (_, answer) => (answer, crash),
+            }
+        };
+        self.deliver(answer, crash).await
+    }
+
+    async fn deliver(&self, answer: Result<Value, Fault>, crash: bool) -> Result<Value, Fault> {
+        if crash {
+            self.crashed.notify_one();
+            std::future::pending::<()>().await;
+        }
+        answer
+    }
+
+    /// The first such call that has not been played yet, or else the last.
+    fn next_unserved(
+        &self,
+        log: &Log,
+        matches: impl Fn(&RecordedCall) -> bool,
+    ) -> Option<(usize, &RecordedCall)> {
+        let matching = || self.recording.calls.iter().enumerate().filter(|(_, call)| matches(call));
+        matching().find(|(place, _)| !log.served.contains(place)).or_else(|| matching().next_back())
+    }
+
+    /// A turn that asks again for whatever failed in the last one but worked in the recording.
+    fn retry(&self, messages: &[Message]) -> Option<Reply> {
+        let [.., Message::Assistant(asked), Message::ToolResults(results)] = messages else { return None };
+        let worked = |name: &str, arguments: &Arguments| {
+            let same = |call: &&RecordedCall| {
+                call.tool == name && matches!(arguments, Arguments::Json(json) if *json == call.arguments)
+            };
+            self.recording.calls.iter().filter(same).any(|call| call.result.is_ok())
+        };
+        let failed = asked
+            .tool_calls
+            .iter()
+            .zip(results)
+            .filter(|(call, result)| result.is_error && worked(&call.name, &call.arguments));
+        let tool_calls: Vec<_> = failed.map(|(call, _)| call.clone()).collect();
+        (!tool_calls.is_empty()).then(|| Reply { text: String::new(), tool_calls, native: Value::Null })
+    }
+}
+
+impl Log {
+    fn mishap(&mut self, recording: &Recording, place: Option<usize>) -> Option<Mishap> {
+        self.attempts += 1;
+        let mishap = match &mut self.plan {
+            Plan::Chaos(chaos) => chaos.mishap(),
+            Plan::Drill { target, mishap, mode } => {
+                let tool = |place: usize| recording.calls.get(place).map(|call| &call.tool);
+                let hit = |place: &usize| match mode {
+                    Mode::Once => place == target && self.faulted.is_empty(),
+                    Mode::Onwards => *place >= *target && tool(*place) == tool(*target),
+                };
+                place.filter(hit).map(|_| *mishap)
+            }
+        };
+        self.faulted.extend(mishap.and(place));
+        mishap
+    }
+
+    fn crashes(&mut self) -> bool {
+        match &mut self.plan {
+            Plan::Chaos(chaos) => chaos.crashes(),
+            Plan::Drill { .. } => false,
+        }
+    }
+
+    fn serve(&mut self, place: usize, call: &RecordedCall) -> Result<Value, Fault> {
+        self.served.insert(place);
+        call.result.as_deref().cloned().map_err(|failure| {
+            let fault = Fault::new(failure.cause(), failure.detail()).with_class(failure.class());
+            failure.status().into_iter().fold(fault, Fault::with_status)
+        })
+    }
+}
