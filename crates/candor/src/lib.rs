@@ -105,3 +105,7 @@ pub mod internal {
     pub use crate::store::{FailureCount, Pool, Prune, Pruned, RunFilter, RunSummary, Stats};
     pub use crate::transport::Network;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Guide;
