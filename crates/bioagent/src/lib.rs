@@ -7,6 +7,7 @@ mod analyst;
 pub mod cli;
 mod literature;
 mod result;
+mod serve;
 mod settings;
 mod sources;
 mod stored;

@@ -5,6 +5,7 @@ mod config;
 mod options;
 mod out;
 mod plan;
+mod serve;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -45,6 +46,10 @@ enum Command {
     Analyse(analyse::Analyse),
     /// Print the analyst's graph, and the most that one analysis can spend
     Plan(plan::Plan),
+    /// Serve the API and the chat over HTTP, and run their jobs
+    Serve(serve::ServeAnalyses),
+    /// Run jobs from a store that a server shares
+    Worker(serve::WorkOnAnalyses),
     #[command(flatten)]
     Shared(Shared),
 }
@@ -58,6 +63,8 @@ pub fn main() -> ExitCode {
         match command {
             Command::Analyse(analyse) => analyse.execute(&file, &session).await,
             Command::Plan(plan) => plan.execute(&file, &session),
+            Command::Serve(serve) => serve.execute(&file, &session).await,
+            Command::Worker(worker) => worker.execute(&file, &session).await,
             Command::Shared(shared) => shared.execute(&BioAgent, &session).await,
         }
     })
