@@ -1,5 +1,6 @@
 //! The `candor` command.
 
+mod check;
 mod run;
 mod serve;
 
@@ -33,6 +34,8 @@ enum Command {
     Serve(serve::ServeAgent),
     /// Run an agent's jobs from a store that a server shares
     Worker(serve::WorkForAgent),
+    /// Audit stored conversations from any framework for unsupported claims
+    Check(check::Check),
     #[command(flatten)]
     Shared(Shared),
 }
@@ -69,6 +72,7 @@ fn main() -> ExitCode {
             Command::Plan(agent) => run::plan(&agent, &session).await,
             Command::Serve(serve) => serve.execute(&session).await,
             Command::Worker(worker) => worker.execute(&session).await,
+            Command::Check(check) => check.execute(),
             Command::Shared(shared) => shared.execute(&Candor, &session).await,
         }
     })

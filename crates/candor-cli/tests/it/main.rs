@@ -1,10 +1,12 @@
 //! The `candor` command, end to end, against servers on loopback. All data is synthetic.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
+mod check;
 mod configuration;
 mod crash;
 mod drill;
 mod guard;
+mod mcp;
 mod models;
 mod support;
 mod tools;

@@ -1,0 +1,51 @@
+//! The claim check over a stored conversation.
+
+use candor::Unsupported;
+use candor_wire::conversation::{Content, Unreadable};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::evidence::{self, Rules};
+
+/// Checks conversations from any framework.
+#[derive(Default)]
+pub struct Auditor(Rules);
+
+#[derive(Debug, Serialize)]
+pub struct Audit {
+    pub unsupported: Vec<Finding>,
+    /// Each once, in the order of their first failure.
+    pub failed_tools: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    /// Its index in `messages`.
+    pub message: Option<usize>,
+    #[serde(flatten)]
+    pub claim: Unsupported,
+}
+
+impl Auditor {
+    /// Holds all that the assistant said to the evidence that it had at that point.
+    pub fn audit(&self, record: &Value) -> Result<Audit, Unreadable> {
+        let conversation = self.0.read(None, record)?;
+        let mut audit = Audit { unsupported: Vec::new(), failed_tools: Vec::new() };
+        let mut facts = candor::Facts::new();
+        for turn in conversation.turns() {
+            let said = match &turn.content {
+                Content::Assistant(text) => Some(text.clone()),
+                Content::Call(call) => self.0.answer_in(call),
+                _ => None,
+            };
+            let claims = said.into_iter().flat_map(|text| candor_claims::check(&text, &facts));
+            audit.unsupported.extend(claims.map(|claim| Finding { message: turn.message, claim }));
+            let seen = self.0.observe(&conversation, turn);
+            evidence::learn(&mut facts, turn, seen.as_ref());
+            audit.failed_tools.extend(seen.filter(|seen| seen.result.is_err()).map(|seen| seen.tool));
+        }
+        let mut named = std::collections::BTreeSet::new();
+        audit.failed_tools.retain(|tool| named.insert(tool.clone()));
+        Ok(audit)
+    }
+}

@@ -1,0 +1,150 @@
+//! From another agent's conversation to evidence. The gateway and `candor check` both read it here.
+
+pub mod marker;
+mod wording;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use candor::{Effect, Facts, Failure, MODEL};
+use candor_wire::conversation::{Content, Conversation, Turn, Unreadable};
+use candor_wire::{Arguments, ToolCall};
+use regex::RegexSet;
+use serde_json::Value;
+
+use self::marker::Marker;
+
+/// Frameworks that return structured output ask the model to pass it to a tool of such a name.
+const ANSWER_TOOLS: [&str; 2] = ["final_result", "final_answer"];
+
+/// What a file says of an agent's tools.
+#[derive(Default)]
+pub struct Rules {
+    pub effects: BTreeMap<String, Effect>,
+    pub subjects: BTreeMap<String, String>,
+    pub failure_patterns: RegexSet,
+    pub answer_tools: Vec<String>,
+}
+
+/// A finished call, as a conversation shows it.
+#[derive(Debug, Clone)]
+pub struct Seen {
+    pub tool: String,
+    pub effect: Effect,
+    pub subject: Option<String>,
+    /// Whether the file named the subject's argument, or we guessed it.
+    subject_is_declared: bool,
+    pub arguments: Value,
+    pub attempts: u32,
+    pub result: Result<Arc<Value>, Failure>,
+    /// The run in which our own tool side stored this call.
+    pub run: Option<String>,
+}
+
+impl Rules {
+    /// Reads a request or a stored record, which may carry on from `earlier`.
+    pub fn read(&self, earlier: Option<Conversation>, request: &Value) -> Result<Conversation, Unreadable> {
+        let also_failed = |text: &str| match Marker::find(text) {
+            Some(marker) => marker != Marker::Succeeded,
+            None => !self.failure_patterns.is_empty() && self.failure_patterns.is_match(text),
+        };
+        earlier.unwrap_or_default().continued(request, also_failed)
+    }
+
+    pub fn is_answer_tool(&self, name: &str) -> bool {
+        // Pydantic AI adds the type's name where there are several.
+        ANSWER_TOOLS.contains(&name)
+            || name.starts_with("final_result_")
+            || self.answer_tools.iter().any(|tool| tool == name)
+    }
+
+    /// The answer that a call holds, if its tool only stands for "here is my answer".
+    pub fn answer_in(&self, call: &ToolCall) -> Option<String> {
+        self.is_answer_tool(&call.name).then(|| as_prose(&arguments_of(call)))
+    }
+
+    /// The call that this turn ends, if it is a tool's result.
+    pub fn observe(&self, conversation: &Conversation, turn: &Turn) -> Option<Seen> {
+        let Content::Result(result) = &turn.content else { return None };
+        let (tool, arguments) = match conversation.call_of(result) {
+            // Its arguments are the model's own words, and no evidence.
+            Some(call) if self.is_answer_tool(&call.name) => return None,
+            Some(call) => (tame(&call.name), arguments_of(call)),
+            None => ("unknown_tool".to_owned(), Value::Null),
+        };
+        let effect = self.effects.get(&tool).copied().unwrap_or(Effect::Read);
+        let (result, attempts, run) = match result.failed.then(|| Marker::find(&result.text)) {
+            None => (Ok(Arc::new(Value::from(result.text.as_str()))), 1, None),
+            Some(Some(Marker::Failed { diagnosis, attempts, run })) => {
+                (Err(Failure::new(diagnosis, marker::after(&result.text))), attempts, run)
+            }
+            Some(_) => (Err(wording::fault(&result.text).classify(effect, 0)), 1, None),
+        };
+        let (subject, subject_is_declared) =
+            (self.subject(&tool, &arguments), self.subjects.contains_key(&tool));
+        Some(Seen { tool, effect, subject, subject_is_declared, arguments, attempts, result, run })
+    }
+
+    /// Whom or what a call is about: its declared argument, or else its only one, or else its IDs.
+    pub fn subject(&self, tool: &str, arguments: &Value) -> Option<String> {
+        let fields = arguments.as_object()?;
+        let is_subject = |name: &str| match self.subjects.get(tool) {
+            Some(declared) => name == declared,
+            None => fields.len() == 1 || name == "id" || name.ends_with("_id") || name.ends_with("Id"),
+        };
+        let values = fields.iter().filter(|(name, value)| is_subject(name) && !value.is_null());
+        let values: BTreeMap<&String, String> = values.map(|(name, value)| (name, plain(value))).collect();
+        (!values.is_empty()).then(|| values.into_values().collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// Adds what a turn allows an answer to say. `seen` is the call that it ends.
+pub fn learn(facts: &mut Facts, turn: &Turn, seen: Option<&Seen>) {
+    if let Content::Instructions(text) | Content::User(text) = &turn.content {
+        facts.given(text);
+    }
+    let Some(seen) = seen else { return };
+    let subject = seen.subject.as_deref().filter(|_| seen.subject_is_declared);
+    match &seen.result {
+        Ok(value) => facts.result(&seen.tool, subject, &seen.arguments, value),
+        Err(failure) => {
+            let status = failure.status().map(|status| format!(" HTTP {status}"));
+            let said = [failure.detail()].into_iter().chain(status.as_deref()).collect::<String>();
+            facts.failed(&seen.tool, subject, &seen.arguments, Some(&said));
+        }
+    }
+}
+
+pub fn arguments_of(call: &ToolCall) -> Value {
+    match &call.arguments {
+        Arguments::Json(arguments) => arguments.clone(),
+        Arguments::Malformed(text) => text.as_str().into(),
+    }
+}
+
+/// A tool's name is the model's own text, and goes into notices and logs.
+pub fn tame(name: &str) -> String {
+    let tame: String = name.chars().filter(|c| c.is_alphanumeric() || "_-.".contains(*c)).take(128).collect();
+    if tame.is_empty() || tame == MODEL { format!("{tame}_tool") } else { tame }
+}
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Data as lines that the claim check can read: a record's plain fields share one, so that its figures
+/// are bound to its name.
+pub fn as_prose(data: &Value) -> String {
+    let is_nested = |value: &Value| value.is_object() || value.is_array();
+    let lines: Vec<String> = match data {
+        Value::Array(items) => items.iter().map(as_prose).collect(),
+        Value::Object(fields) => {
+            let flat = fields.iter().filter(|(_, value)| !is_nested(value) && !value.is_null());
+            let flat: Vec<String> = flat.map(|(name, value)| format!("{name}: {}", plain(value))).collect();
+            let nested = fields.values().filter(|value| is_nested(value)).map(as_prose);
+            [flat.join(", ")].into_iter().chain(nested).collect()
+        }
+        value => return plain(value),
+    };
+    lines.join("\n\n").trim().to_owned()
+}
