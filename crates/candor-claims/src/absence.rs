@@ -13,7 +13,7 @@ const SETTLED: [&str; 9] =
 
 /// Whether a record with these traits no longer counts as open.
 pub fn is_settled(traits: &[u64]) -> bool {
-    !traits.is_empty() && SETTLED.iter().any(|word| traits.contains(&fingerprint(word)))
+    !traits.is_empty() && SETTLED.iter().any(|word| traits.contains(&stem(word)))
 }
 
 pub fn unknown(subject: &str) -> String {
@@ -35,6 +35,13 @@ pub fn check(sentence: &Sentence, facts: &Facts, notes: &mut Notes) {
         // A figure in the clause is reported by itself.
         let has_figure = || sentence.clause(at).any(|at| sentence.number(at).is_some());
         if !(denies || (is_state && !has_figure())) || judged.contains(&at) || sentence.admits_failure(at) {
+            continue;
+        }
+        // "I have no results, because the service was down."
+        let clause = sentence.clause(at);
+        let is_own =
+            (clause.start..at).any(|at| sentence.word(at) == "i") && sentence.before(at, 1) != "found";
+        if is_own && clause.end < sentence.tokens.len() && sentence.admits_failure(clause.end) {
             continue;
         }
         let finds_none = sentence.before(at, 1) == "find";
@@ -153,11 +160,11 @@ pub fn has_debt(binding: &Binding, facts: &Facts) -> Option<bool> {
         .iter()
         .rev()
         .take(MOST_CANDIDATES)
-        .filter(|fact| fact.column != 0 && is_named(fact.scope));
+        .filter(|fact| fact.field.column != 0 && is_named(fact.scope));
     let own: Vec<_> = own.filter(|fact| binding.admits(&evidence.scope(fact.scope).labels)).collect();
-    let has_balance = own.iter().any(|fact| balances.contains(&fact.field));
+    let has_balance = own.iter().any(|fact| balances.contains(&fact.field.name));
     let is_amount = |field: u64| if has_balance { balances.contains(&field) } else { field == 0 };
-    let mut amounts = own.iter().filter(|fact| is_amount(fact.field)).peekable();
+    let mut amounts = own.iter().filter(|fact| is_amount(fact.field.name)).peekable();
     let has_list =
         || evidence.collections.iter().rev().take(MOST_CANDIDATES).any(|list| is_named(list.scope));
     (amounts.peek().is_some() || has_list())

@@ -20,7 +20,37 @@ pub struct Time {
     pub ambiguous: bool,
 }
 
+impl Time {
+    pub fn readings(self) -> impl Iterator<Item = u16> {
+        std::iter::once(self.minutes).chain(self.ambiguous.then_some(self.minutes + 720))
+    }
+}
+
+/// A time zone's minutes ahead of UTC.
+pub fn zone(word: &str) -> Option<i16> {
+    Some(match word {
+        "pst" => -480,
+        "pdt" | "mst" => -420,
+        "mdt" | "cst" => -360,
+        "cdt" | "est" => -300,
+        "edt" => -240,
+        "bst" | "cet" => 60,
+        "cest" => 120,
+        "ist" => 330,
+        "jst" => 540,
+        _ => return None,
+    })
+}
+
+pub const WEEKDAYS: [&str; 7] =
+    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
 impl Date {
+    /// An index into [`WEEKDAYS`].
+    pub fn weekday(self) -> usize {
+        self.days_since(Self::new(2024, 1, 1)).rem_euclid(7) as usize
+    }
+
     pub fn new(year: u16, month: u16, day: u16) -> Self {
         Self { month, day, year, ambiguous: false }
     }
@@ -41,13 +71,14 @@ impl Date {
         serial(self) - serial(earlier)
     }
 
-    /// The UTC date of a Unix time in seconds or milliseconds, from 2001 to 2096.
-    pub fn of_timestamp(value: f64) -> Option<Self> {
+    /// The UTC date and minute of a Unix time in seconds or milliseconds, from 2001 to 2096.
+    pub fn of_timestamp(value: f64) -> Option<(Self, u16)> {
         let seconds = [value, value / 1e3].into_iter().find(|seconds| (1e9..4e9).contains(seconds))?;
         let past = |date: Self| (seconds / 86_400.0) as i64 - date.days_since(Self::new(1970, 1, 1));
         let year = (2001..2100).take_while(|&year| past(Self::new(year, 1, 1)) >= 0).last()?;
         let month = (1..=12).take_while(|&month| past(Self::new(year, month, 1)) >= 0).last()?;
-        Some(Self::new(year, month, u16::try_from(past(Self::new(year, month, 0))).ok()?))
+        let day = u16::try_from(past(Self::new(year, month, 0))).ok()?;
+        Some((Self::new(year, month, day), (seconds % 86_400.0 / 60.0) as u16))
     }
 }
 

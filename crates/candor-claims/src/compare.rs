@@ -62,7 +62,7 @@ struct Reading<'a> {
 
 fn order(a: Number, b: Number) -> Option<Ordering> {
     let (a, b) = if a.is_share() == b.is_share() {
-        (a.value, b.value)
+        (a.signed(), b.signed())
     } else {
         (a.beside(b.value), b.beside(a.value))
     };

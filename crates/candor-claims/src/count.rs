@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::evidence::Collection;
+use crate::evidence::{Collection, MOST_CANDIDATES};
 use crate::facts::{Count, Facts};
+use crate::figure::Figure;
 use crate::finding::{Kind, Notes};
 use crate::labels::{Binding, LabelKind, Role};
+use crate::measure::Measure;
 use crate::sentence::Sentence;
 use crate::words::*;
 
@@ -34,8 +36,9 @@ pub fn things_after<'a>(sentence: &Sentence<'a>, at: usize, facts: &Facts) -> Op
             return Some(Things { noun, at, qualifiers });
         }
         if noun != "-" && noun != "or" {
-            let is_qualifier =
-                sentence.is_word(at) && !sentence.is(at, BREAK | PREPOSITION | AUXILIARY | ARTICLE);
+            let is_qualifier = sentence.is_word(at)
+                && !sentence.is(at, BREAK | PREPOSITION | AUXILIARY | ARTICLE)
+                && noun != "per";
             qualifiers.push(is_qualifier.then_some(noun)?);
         }
     }
@@ -85,13 +88,13 @@ impl Things<'_> {
 
     /// How many of a list's members fit the binding and the qualifiers; `None` if a qualifier is not understood.
     pub fn among(&self, list: &Collection, binding: &Binding, facts: &Facts) -> Option<usize> {
-        if list.items.len() > crate::evidence::MOST_CANDIDATES {
+        if list.items.len() > MOST_CANDIDATES {
             return self.qualifiers.is_empty().then_some(list.items.len());
         }
         let items = || list.items.iter().map(|item| facts.evidence.scope(*item));
         let mut members: Vec<_> = items().filter(|item| binding.admits(&item.labels)).collect();
         for word in self.qualifiers.iter().filter(|word| **word != "total") {
-            let name = fingerprint(word);
+            let name = stem(word);
             if items().any(|item| item.traits.contains(&name)) {
                 members.retain(|item| item.traits.contains(&name));
             } else if Class::of(word).meets(OPEN) {
@@ -141,6 +144,18 @@ pub fn check(sentence: &Sentence, facts: &Facts, notes: &mut Notes) {
         };
         let is_part = matches!(sentence.word(at + 1), "of" | "/" | "out");
         let whole = (at + 2..at + 5).find(|&at| is_part && sentence.count(at).is_some());
+        if let Some((end, truth)) =
+            counted_by_state(sentence, at, whole, facts).filter(|(_, truth)| *truth != count)
+        {
+            notes.flag(
+                at,
+                Kind::Figure,
+                sentence.written(at..end + 1),
+                format!("The evidence has {truth}, not {count}."),
+            );
+            notes.settled.push(at);
+            continue;
+        }
         let Some(things) = things_after(sentence, whole.unwrap_or(at), facts)
             .or_else(|| counted_by_heading(sentence, at, facts))
         else {
@@ -193,6 +208,61 @@ pub fn check(sentence: &Sentence, facts: &Facts, notes: &mut Notes) {
     }
 }
 
+/// For "4 of the 5 invoices are overdue", where it ends and how many are. It must be clear which lists are meant.
+fn counted_by_state(
+    sentence: &Sentence,
+    at: usize,
+    whole: Option<usize>,
+    facts: &Facts,
+) -> Option<(usize, usize)> {
+    if sentence.word(at + 1) != "of" || sentence.is_unreal(at) || sentence.before(at, 1) == "least" {
+        return None;
+    }
+    let last = whole.or((at + 2..at + 6).take_while(|&at| sentence.is_named(at)).last())?;
+    let things = things_after(sentence, last, facts).filter(|things| things.qualifiers.is_empty())?;
+    let end = things.at + 2;
+    if !sentence.is(things.at + 1, AUXILIARY) || sentence.is_word(end + 1) || sentence.is(end, OPEN) {
+        return None;
+    }
+    let binding = owner(sentence, things.at, facts);
+    let lists = things.lists(&binding, facts);
+    let size: usize = lists.iter().map(|list| list.items.len()).sum();
+    let is_clear = whole.map_or(lists.len() == 1, |whole| sentence.count(whole) == Some(size));
+    let has_state = |item: &&usize| facts.evidence.scope(**item).traits.contains(&stem(sentence.word(end)));
+    let truth = lists.iter().flat_map(|list| &list.items).take(MOST_CANDIDATES).filter(has_state).count();
+    (is_clear && truth > 0 && size <= MOST_CANDIDATES).then_some((end, truth))
+}
+
+/// "3 options", "2 of the 4 customers": the text has its own noun for a list, or for the subjects of the calls.
+pub fn is_size_of_something(figure: &Figure, facts: &Facts) -> bool {
+    let (sentence, at, evidence) = (figure.sentence, figure.at(), &facts.evidence);
+    let Some(count) = figure.number.count().filter(|_| facts.values.is_empty()) else { return false };
+    let is_plural = |at: &usize| {
+        sentence.is_word(*at)
+            && singular(sentence.word(*at)) != sentence.word(*at)
+            && !sentence.is(*at, AUXILIARY)
+    };
+    let Some(noun) =
+        (at + 1..sentence.clause(at).end.min(at + 5)).find(is_plural).map(|at| sentence.word(at))
+    else {
+        return false;
+    };
+    if Measure::named(noun).is_some() || figure.failed_subject(facts).is_some() {
+        return false;
+    }
+    let words = sentence.stems();
+    let fits = |list: &Collection| {
+        let is_meant = |item: &&usize| evidence.scope(**item).traits.iter().any(|word| words.contains(word));
+        figure.binding.admits(&evidence.scope(list.scope).labels)
+            && (list.items.len() == count
+                || (count > 0 && list.items.iter().take(256).filter(is_meant).count() == count))
+    };
+    let is_subject = evidence.labels.role(LabelKind::named(noun)) == Some(Role::Subject)
+        || matches!(noun, "lookups" | "requests" | "calls");
+    (is_subject && count <= evidence.results.len() + facts.failures.len())
+        || evidence.collections.iter().rev().take(64).any(fits)
+}
+
 /// A bare number in a table, or after "Invoices:".
 fn counted_by_heading<'a>(sentence: &Sentence<'a>, at: usize, facts: &'a Facts) -> Option<Things<'a>> {
     let word = if sentence.before(at, 1) == ":" {
@@ -236,8 +306,10 @@ fn listed(
     let is_stated = (1..=4)
         .any(|by| sentence.is(at.wrapping_sub(by), POSSESSION) || sentence.before(at, by) == "across")
         || sentence.tokens.len() == 1;
-    let is_all =
-        is_stated && !things.is_narrowed(sentence) && !sentence.is(at.wrapping_sub(1), OTHER | ABOVE | BELOW);
+    let is_all = is_stated
+        && lists.iter().all(|list| !list.is_partial)
+        && !things.is_narrowed(sentence)
+        && !sentence.is(at.wrapping_sub(1), OTHER | ABOVE | BELOW);
     // "ACME owes $1,240 across two invoices" leaves out the ones that are paid.
     let open = Things { qualifiers: vec!["unsettled"], ..*things };
     let unsettled: Option<usize> = lists.iter().map(|list| open.among(list, &binding, facts)).sum();

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use crate::calendar::Date;
 use crate::labels::{Label, Labels};
-use crate::lex::{self, Form, has_digit, slice};
+use crate::lex::{self, Form, Token, has_digit, slice};
+use crate::measure::{Dimension, Measure};
 use crate::number::{Number, Unit};
 use crate::words::fingerprint;
 
@@ -39,10 +40,27 @@ pub struct Fact {
     pub value: f64,
     pub scope: usize,
     pub origin: Origin,
-    /// The distinctive word of its JSON key, or 0.
-    pub field: u64,
+    pub field: Field,
+}
+
+/// What a number's JSON key, or the text around it, says about it.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Field {
+    /// The distinctive word of the key, or 0.
+    pub name: u64,
     /// Shared by the same field of sibling records, which may be added up; or 0.
     pub column: u64,
+    pub measure: Option<Measure>,
+}
+
+impl Field {
+    pub fn is_cents(self) -> bool {
+        self.measure.is_some_and(|measure| measure.dimension == Dimension::Cents)
+    }
+
+    pub fn in_whole_units(self) -> Self {
+        Self { column: self.column.rotate_left(1), measure: None, ..self }
+    }
 }
 
 /// A list in a result.
@@ -51,6 +69,8 @@ pub struct Collection {
     pub scope: usize,
     pub items: Vec<usize>,
     pub tool: u64,
+    /// Its key says that it holds only some of its kind, as `saved_passengers` does.
+    pub is_partial: bool,
 }
 
 /// A figure that is matched exactly.
@@ -68,11 +88,15 @@ pub struct Evidence {
     pub facts: Vec<Fact>,
     by_value: BTreeSet<(u64, usize)>,
     marks: BTreeSet<(Mark, usize, Origin)>,
+    /// The columns that hold a negative value, in which a sign therefore means something.
+    pub signed: HashSet<u64>,
+    /// The results' dates, with their scopes.
+    pub dates: Vec<(Date, usize)>,
     pub years: BTreeSet<u16>,
     /// The first full dates that were given, among which is today's if anything says it.
     pub given_dates: Vec<Date>,
-    /// The letters that the results' identifiers begin with.
-    pub code_stems: HashSet<u64>,
+    /// The [`family`] of each code in the results.
+    pub code_families: HashSet<u64>,
     /// The lengths of the results' codes in capitals.
     pub code_lengths: BTreeSet<usize>,
     /// Each code in capitals with one character left out, to recognise a slip of one character.
@@ -96,8 +120,30 @@ pub fn outlines(code: &str) -> impl Iterator<Item = u64> {
     })
 }
 
-pub fn stem(code: &str) -> Option<u64> {
-    code.split(|c: char| c.is_ascii_digit()).next().filter(|stem| stem.len() > 2).map(fingerprint)
+/// What identifies an address, a version or a telephone number, however it is spelt.
+pub fn identity(token: &Token) -> u64 {
+    match token.form {
+        Form::Dotted => fingerprint(token.word.trim_start_matches('v')),
+        // The country and trunk codes may be left out.
+        Form::Contact | Form::Number(_) if !token.word.contains('@') => {
+            fingerprint(&token.word.chars().rev().filter(char::is_ascii_digit).take(9).collect::<String>())
+        }
+        _ => fingerprint(token.word),
+    }
+}
+
+/// What codes of one family begin with: letters, a major version, or a link's site.
+pub fn family(token: &Token) -> Option<u64> {
+    match token.form {
+        Form::Dotted => token.word.trim_start_matches('v').split('.').next().map(fingerprint),
+        Form::Link => token.word.split('/').nth(2).map(fingerprint),
+        _ => token
+            .word
+            .split(|c: char| c.is_ascii_digit())
+            .next()
+            .filter(|stem| stem.len() > 2)
+            .map(fingerprint),
+    }
 }
 
 impl Evidence {
@@ -123,11 +169,12 @@ impl Evidence {
         self.facts.get(self.scope(scope).numbers.clone()).into_iter().flatten()
     }
 
-    pub fn add_number(&mut self, value: f64, scope: usize, origin: Origin, field: u64, column: u64) {
+    pub fn add_number(&mut self, value: f64, scope: usize, origin: Origin, field: Field) {
         if value.is_finite() {
+            self.signed.extend((value < 0.0 && field.column != 0).then_some(field.column));
             // The bits of a positive float sort as the float does.
             self.by_value.insert((value.abs().to_bits(), self.facts.len()));
-            self.facts.push(Fact { value, scope, origin, field, column });
+            self.facts.push(Fact { value, scope, origin, field });
         }
     }
 
@@ -135,62 +182,81 @@ impl Evidence {
         self.marks.extend(date.readings().map(|date| (Mark::Date(date), scope, origin)));
         if date.year != 0 {
             self.years.insert(date.year);
+            self.dates.extend((origin == Origin::Result).then_some((date, scope)));
             if origin == Origin::Given && self.given_dates.len() < 8 {
                 self.given_dates.push(date);
             }
         }
     }
 
-    /// Takes in the figures of a piece of text.
-    pub fn read(&mut self, text: &str, scope: usize, origin: Origin) {
-        self.read_field(text, scope, origin, 0, 0);
+    pub fn add_time(&mut self, minutes: u16, scope: usize, origin: Origin) {
+        self.marks.insert((Mark::Time(minutes), scope, origin));
     }
 
-    pub fn read_field(&mut self, text: &str, scope: usize, origin: Origin, field: u64, column: u64) {
-        if text.len() < 40 && !has_digit(text) && !text.split(' ').any(is_capital_code) {
+    /// Takes in the figures of a piece of text.
+    pub fn read(&mut self, text: &str, scope: usize, origin: Origin) {
+        self.read_field(text, scope, origin, Field::default());
+    }
+
+    pub fn read_field(&mut self, text: &str, scope: usize, origin: Origin, field: Field) {
+        let is_marked = |byte: u8| byte.is_ascii_digit() || matches!(byte, b'@' | b'/');
+        if text.len() < 40 && !text.bytes().any(is_marked) && !text.split(' ').any(is_capital_code) {
             return;
         }
         let lower = text.to_ascii_lowercase();
         let tokens = lex::tokens(text, &lower);
-        let (field, column) = if tokens.len() == 1 { (field, column) } else { (0, 0) };
-        for token in &tokens {
+        for (at, token) in tokens.iter().enumerate() {
             let written = slice(text, token.start, token.end);
             match token.form {
-                Form::Number(number) => self.read_number(number, scope, origin, field, column),
-                Form::Date(date) => self.add_date(date, scope, origin),
-                Form::Time(time) => {
-                    self.marks.insert((Mark::Time(time.minutes), scope, origin));
-                    if time.ambiguous {
-                        self.marks.insert((Mark::Time(time.minutes + 720), scope, origin));
+                Form::Number(number) => {
+                    // The amounts in a piece of prose may be added up too.
+                    let column = if number.unit == Unit::Money { field.column } else { 0 };
+                    let field = if tokens.len() == 1 { field } else { Field { column, ..Field::default() } };
+                    let measure = tokens.get(at..).and_then(Measure::after).or(field.measure);
+                    self.read_number(number, scope, origin, Field { measure, ..field });
+                    if number.count().is_some_and(|count| count >= 100_000_000) {
+                        self.marks.insert((Mark::Code(identity(token)), scope, origin));
                     }
                 }
-                Form::Code | Form::Link => self.add_code(written, scope, origin),
-                Form::Word if is_capital_code(written) => self.add_code(written, scope, origin),
-                Form::Word => {
+                Form::Date(date) => self.add_date(date, scope, origin),
+                Form::Time(time) => time.readings().for_each(|minutes| self.add_time(minutes, scope, origin)),
+                Form::Word if !is_capital_code(written) => {
                     if let Some(count) = crate::number::spelt(token.word) {
-                        self.add_number(count as f64, scope, origin, 0, 0);
+                        self.add_number(count as f64, scope, origin, Field::default());
                     }
                 }
                 Form::Punctuation => {}
+                Form::Word | Form::Code | Form::Contact | Form::Dotted | Form::Link => {
+                    self.add_code(written, scope, origin);
+                    if !matches!(token.form, Form::Word | Form::Code) {
+                        self.marks.insert((Mark::Code(identity(token)), scope, origin));
+                    }
+                    self.code_families.extend(family(token).filter(|_| origin == Origin::Result));
+                }
             }
         }
     }
 
-    fn read_number(&mut self, number: Number, scope: usize, origin: Origin, field: u64, column: u64) {
-        self.add_number(number.value, scope, origin, field, column);
+    fn read_number(&mut self, number: Number, scope: usize, origin: Origin, field: Field) {
+        self.add_value(number.signed(), scope, origin, field);
         match number.unit {
-            Unit::Percent => self.add_number(number.value / 100.0, scope, origin, 0, 0),
+            Unit::Percent => self.add_number(number.value / 100.0, scope, origin, Field::default()),
             Unit::Ordinal if number.value <= 31.0 => {
                 self.add_date(Date::new(0, 0, number.value as u16), scope, origin)
             }
             Unit::Plain if number.step == 1.0 && number.value >= 1e5 => {
-                self.marks.insert((
-                    Mark::Code(fingerprint(&format!("{:04}", number.value % 1e4))),
-                    scope,
-                    origin,
-                ));
+                let last_four = fingerprint(&format!("{:04}", number.value % 1e4));
+                self.marks.insert((Mark::Code(last_four), scope, origin));
             }
             _ => {}
+        }
+    }
+
+    /// Adds a number, and an amount in cents in whole units too.
+    pub fn add_value(&mut self, value: f64, scope: usize, origin: Origin, field: Field) {
+        self.add_number(value, scope, origin, field);
+        if field.is_cents() {
+            self.add_number(value / 100.0, scope, origin, field.in_whole_units());
         }
     }
 
@@ -204,9 +270,7 @@ impl Evidence {
         for part in parts.chain(endings.into_iter().filter(|ending| ending.len() > 2)).chain([code]) {
             self.marks.insert((Mark::Code(fingerprint(part)), scope, origin));
         }
-        if origin == Origin::Result {
-            self.code_stems.extend(stem(code));
-        }
+
         if is_capital_code(code) && origin != Origin::Paper && self.code_outlines.insert(fingerprint(code)) {
             self.code_lengths.insert(code.len());
             self.code_outlines.extend(outlines(code));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use crate::evidence::{Evidence, Origin};
+use crate::evidence::{Evidence, Field, Origin};
 use crate::labels::{Label, LabelKind, Role};
 use crate::records;
 use crate::words::name_parts;
@@ -84,6 +84,18 @@ impl Facts {
         self.failures.push(Failure { tool: tool.to_owned(), subjects });
     }
 
+    /// An earlier answer in the conversation. The figures that it worked out correctly may be repeated and built on;
+    /// the rest of it is no evidence.
+    pub fn answered(&mut self, text: &str) {
+        if !crate::lex::has_digit(text) {
+            return;
+        }
+        for (labels, value) in crate::review(text, self).derived {
+            let scope = self.evidence.add_scope(labels);
+            self.evidence.add_number(value, scope, Origin::Result, Field::default());
+        }
+    }
+
     /// A retrieved paper's title and abstract.
     pub fn paper(&mut self, pmid: &str, text: &str) {
         self.evidence.read(pmid, 0, Origin::Given);
@@ -135,7 +147,7 @@ impl Facts {
             }
         }
         if let Some(count) = count {
-            self.evidence.add_number(count as f64, 0, Origin::Result, 0, 0);
+            self.evidence.add_number(count as f64, 0, Origin::Result, Field::default());
         }
     }
 
@@ -148,7 +160,7 @@ impl Facts {
     fn declare_number(&mut self, labels: &[(&str, &str)], value: f64, origin: Origin) -> Option<Vec<Label>> {
         let labels = self.declare(labels);
         let scope = self.evidence.add_scope(labels.clone());
-        self.evidence.add_number(value, scope, origin, 0, 0);
+        self.evidence.add_number(value, scope, origin, Field::default());
         value.is_finite().then_some(labels)
     }
 
@@ -167,6 +179,11 @@ impl Facts {
         let applicable =
             self.limits.iter().filter(|(needs, _)| needs.iter().all(|label| labels.contains(label)));
         applicable.max_by_key(|(needs, _)| needs.len()).map(|(_, limit)| *limit)
+    }
+
+    /// Whether a lookup about it failed, and none answered.
+    pub(crate) fn is_unknown(&self, label: Label) -> bool {
+        !self.evidence.answered.contains(&label) && self.failure_about(&[label]).is_some()
     }
 
     /// The latest failed lookup about one of these labels.

@@ -2,9 +2,11 @@
 
 use crate::evidence::{Fact, MOST_CANDIDATES, Origin};
 use crate::exact::Moments;
+use crate::exempt;
 use crate::facts::Facts;
 use crate::finding::{Kind, Unsupported};
 use crate::labels::{Binding, Label, Role};
+use crate::measure::{Dimension, Measure};
 use crate::number::{Number, Unit, shown};
 use crate::sentence::Sentence;
 use crate::words::*;
@@ -33,8 +35,7 @@ pub fn read<'a>(
         number.unit =
             sentence.number(at + 2).filter(|next| next.is_share()).map_or(Unit::Plain, |next| next.unit);
     }
-    if claims_nothing(sentence, at, number, facts) || moments.span(number.value, sentence.word(at + 1), facts)
-    {
+    if exempt::claims_nothing(sentence, at, number, facts) {
         return None;
     }
     if sentence.is(at.wrapping_sub(1), HEDGE)
@@ -43,62 +44,18 @@ pub fn read<'a>(
         number = number.roughly();
     }
     let mut figure = Figure { sentence, place, number, binding: sentence.binding(at), source: None };
+    let supports = |(tried, fact): &(usize, &Fact)| {
+        *tried >= MOST_CANDIDATES || (figure.is_written_like(fact, facts) && figure.rests_on(fact, facts))
+    };
     let source = figure
         .candidates(facts)
         .enumerate()
-        .find(|(tried, fact)| *tried >= MOST_CANDIDATES || figure.rests_on(fact, facts));
-    figure.source = source.map(|(_, fact)| facts.evidence.scope(fact.scope).labels.clone());
-    Some(figure)
-}
-
-fn claims_nothing(sentence: &Sentence, at: usize, number: Number, facts: &Facts) -> bool {
-    let (before, after) = (sentence.before(at, 1), sentence.word(at + 1));
-    let is_level = |word| matches!(word, "ci" | "confidence" | "limits" | "loa" | "credible" | "interval");
-    let is_convention =
-        matches!(after, "sd" | "sds" | "σ" | "sigma") || (after == "standard" && number.value <= 4.0);
-    let is_setting = number.unit == Unit::Other
-        || (number.unit == Unit::Plain && number.step >= 1.0 && sentence.is_word(at + 1));
-    if (number.is_share() && is_level(after)) || is_convention || (is_setting && sentence.is_unreal(at)) {
-        return true;
-    }
-    let Some(count) = number.count() else { return false };
-    let is_titled = sentence.is_word(at.wrapping_sub(1))
-        && !sentence.is_named(at - 1)
-        && !sentence.is(at - 1, PREPOSITION | ARTICLE | HEDGE | TOTAL | ADVERB | AUXILIARY);
-    let is_titled = is_titled && sentence.written(at - 1..at).starts_with(char::is_uppercase);
-    // "Option 2", "(2)", "[2]", and names such as "ISO 15189".
-    let is_ordinal = count <= 20
-        && (is_titled
-            || matches!(before, "option" | "step" | "#" | "[")
-            || (before == "("
-                && after == ")"
-                && sentence.is_word(at + 2)
-                && (at == 1 || !sentence.is_word(at - 2))));
-    let is_year = u16::try_from(count).is_ok_and(|year| {
-        facts.evidence.years.contains(&year) || ((1950..2100).contains(&year) && sentence.has(LITERATURE))
-    });
-    let is_status = (400..600).contains(&count)
-        && !facts.failures.is_empty()
-        && matches!(
-            before,
-            "http" | "status" | "answered" | "returned" | "error" | "code" | "a" | "with" | "("
-        )
-        && sentence.has(ADMISSION)
-        && facts
-            .evidence
-            .between(400.0, 599.0)
-            .take(MOST_CANDIDATES)
-            .all(|fact| fact.origin != Origin::Error);
-    let is_row_number = sentence.setting.column.is_some_and(|column| column <= 1)
-        && count <= 50
-        && sentence.tokens.len() == 1;
-    let word = sentence.word(at);
-    is_ordinal
-        || is_status
-        || is_row_number
-        || sentence.is(at.wrapping_sub(1), STANDARD)
-        || [at, at.saturating_sub(2)].into_iter().any(|start| sentence.written(start..start + 3) == "24/7")
-        || (!word.contains(',') && (is_year || (word.len() > 2 && facts.evidence.holds_code(word))))
+        .find(supports)
+        .map(|(_, fact)| fact)
+        .or_else(|| figure.converted(facts));
+    figure.source = source.map(|fact| facts.evidence.scope(fact.scope).labels.clone());
+    let is_reckoned = || moments.span(&figure, facts) || crate::count::is_size_of_something(&figure, facts);
+    (figure.source.is_some() || !is_reckoned()).then_some(figure)
 }
 
 impl Figure<'_> {
@@ -131,26 +88,56 @@ impl Figure<'_> {
         sentence.is_unreal(at) || sentence.before(at, 1) == "least" || (sentence.has(cues) && !is_measured)
     }
 
+    /// "8x", "three times as many".
+    pub fn is_factor(&self) -> bool {
+        self.sentence.word(self.at()).ends_with('x') || self.sentence.word(self.at() + 1) == "times"
+    }
+
+    fn measure(&self) -> Option<Measure> {
+        self.sentence.tokens.get(self.at()..).and_then(Measure::after)
+    }
+
+    /// Whether the sign and the unit allow it. A refund may be written with a minus or without, so a sign counts
+    /// only in a temperature, or where it is written and the fact's field uses signs too.
+    fn is_written_like(&self, fact: &Fact, facts: &Facts) -> bool {
+        let is_temperature =
+            self.measure().is_some_and(|measure| measure.dimension == Dimension::Temperature);
+        let is_worded =
+            self.sentence.any(self.sentence.clause(self.at()), BELOW | DIFFERENCE) && !self.number.has_minus;
+        let has_its_sign = self.number.has_minus == (fact.value < 0.0) || self.number.value == 0.0;
+        let needs_sign = (is_temperature && !is_worded)
+            || (self.number.has_minus && facts.evidence.signed.contains(&fact.field.column));
+        (has_its_sign || !needs_sign) && !(fact.field.is_cents() && self.number.unit == Unit::Money)
+    }
+
+    /// A fact that equals it in another unit.
+    fn converted<'f>(&self, facts: &'f Facts) -> Option<&'f Fact> {
+        let unit = self.measure()?;
+        facts.evidence.facts.iter().rev().take(MOST_CANDIDATES).find(|fact| {
+            let values = fact.field.measure.and_then(|from| from.convert(fact.value, unit));
+            values.into_iter().flatten().any(|value| self.number.prints(value)) && self.rests_on(fact, facts)
+        })
+    }
+
     fn candidates<'f>(&self, facts: &'f Facts) -> impl Iterator<Item = &'f Fact> + use<'f> {
+        self.ranges(facts).flat_map(|(low, high)| facts.evidence.between(low, high))
+    }
+
+    /// The values that it may stand for.
+    pub fn ranges(&self, facts: &Facts) -> impl Iterator<Item = (f64, f64)> + use<> {
         let (sentence, at, value) = (self.sentence, self.at(), self.number.value);
         // "Over $1,200" is a fair way to say $1,240.
         let side = at.wrapping_sub(if sentence.before(at, 1) == "than" { 2 } else { 1 });
         let reach = if facts.values.is_empty() { self.number.roughly().step } else { 0.0 };
         let above = (sentence.is(side, ABOVE) && reach > self.number.step).then_some((value, value + reach));
         let below = (sentence.is(side, BELOW) && reach > self.number.step).then_some((value - reach, value));
-        self.number
-            .readings()
-            .chain(above)
-            .chain(below)
-            .flat_map(|(low, high)| facts.evidence.between(low, high))
+        self.number.readings().chain(above).chain(below)
     }
 
     /// The subject, if the figure is said of one that no lookup answered for.
     pub fn failed_subject(&self, facts: &Facts) -> Option<Label> {
-        let is_failed = |label: &Label| {
-            !facts.evidence.answered.contains(label) && facts.failure_about(&[*label]).is_some()
-        };
-        let mut subjects = self.binding.named().filter(|bound| bound.labels.iter().all(is_failed));
+        let mut subjects =
+            self.binding.named().filter(|bound| bound.labels.iter().all(|label| facts.is_unknown(*label)));
         subjects.next().and_then(|bound| bound.labels.first().copied())
     }
 
@@ -194,10 +181,10 @@ impl Figure<'_> {
     /// "$300 paid", where the record has $300 due and something else paid.
     fn names_another_field(&self, fact: &Fact, facts: &Facts) -> bool {
         let (sentence, at) = (self.sentence, self.at());
-        if fact.field == 0
+        if fact.field.name == 0
             || sentence.has(NEGATION)
             || sentence.is_unreal(at)
-            || sentence.tokens.iter().any(|token| fingerprint(token.word) == fact.field)
+            || sentence.tokens.iter().any(|token| fingerprint(token.word) == fact.field.name)
         {
             return false;
         }
@@ -211,7 +198,7 @@ impl Figure<'_> {
             .map(|at| fingerprint(sentence.word(at)));
         let siblings =
             || facts.evidence.facts_in(fact.scope).take(32).filter(|other| other.scope == fact.scope);
-        named.into_iter().any(|field| siblings().any(|other| other.field == field))
+        named.into_iter().any(|field| siblings().any(|other| other.field.name == field))
     }
 
     pub fn finding(&self, facts: &Facts) -> Unsupported {

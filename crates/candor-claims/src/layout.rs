@@ -4,7 +4,7 @@ use crate::facts::Facts;
 use crate::labels::{Binding, LabelKind};
 use crate::lex::{self, Form, Token, slice};
 use crate::sentence::{Sentence, Setting};
-use crate::words::Class;
+use crate::words::{Class, stem};
 
 /// A longer sentence is read in parts, so that the work on one is bounded.
 const LONGEST_SENTENCE: usize = 120;
@@ -24,6 +24,7 @@ enum Rank {
 struct Topic {
     binding: Binding,
     classes: Class,
+    stems: Vec<u64>,
     noun: Option<String>,
 }
 
@@ -172,20 +173,22 @@ impl Layout {
         let read = |cell: &&[Token<'a>]| {
             let cell = cell.get(..LONGEST_SENTENCE).unwrap_or(cell);
             let classes = cell.iter().fold(Class::NONE, |all, token| all | token.class);
+            let stems = cell.iter().take(8).map(|token| stem(token.word)).collect();
             let noun = cell
                 .last()
                 .filter(|last| cell.len() == 1 && last.word.len() < 40)
                 .map(|last| last.word.to_owned());
-            Topic { binding: Sentence::new(text, cell, Setting::default(), facts).topic(), classes, noun }
+            Topic {
+                binding: Sentence::new(text, cell, Setting::default(), facts).topic(),
+                classes,
+                stems,
+                noun,
+            }
         };
         let topics: Vec<Topic> = cells.iter().map(read).collect();
         let mut row = Binding::default();
         topics.iter().for_each(|topic| row.inherit(&topic.binding));
-        let title = cells
-            .iter()
-            .zip(&topics)
-            .find(|(cell, _)| !cell.is_empty())
-            .map_or(Class::NONE, |(_, topic)| topic.classes);
+        let title = cells.iter().zip(&topics).find(|(cell, _)| !cell.is_empty()).map(|(_, topic)| topic);
         let mut sentences = Vec::new();
         for (index, cell) in cells.iter().enumerate() {
             let column = self.columns.as_ref().and_then(|columns| columns.get(index));
@@ -194,7 +197,10 @@ impl Layout {
             outer.inherit(&row);
             outer.inherit(&setting.outer);
             (setting.outer, setting.column) = (outer, Some(index));
-            setting.heading = column.map(|topic| topic.classes | title);
+            setting.heading =
+                column.map(|topic| topic.classes | title.map_or(Class::NONE, |title| title.classes));
+            setting.heading_stems =
+                column.into_iter().chain(title).flat_map(|topic| topic.stems.iter().copied()).collect();
             setting.noun = column.and_then(|topic| topic.noun.clone());
             sentences.extend(self.sentences(text, cell, setting, facts));
         }

@@ -12,6 +12,10 @@ pub enum Form {
     Number(Number),
     /// Letters and digits together, or more digits than a quantity has.
     Code,
+    /// An e-mail address or a telephone number.
+    Contact,
+    /// A version or an IP address.
+    Dotted,
     Date(Date),
     Time(Time),
     Link,
@@ -66,20 +70,32 @@ pub fn tokens<'a>(text: &str, lower: &'a str) -> Vec<Token<'a>> {
             // A possessive ending says nothing, and "n't" is a word of its own.
             let ending = after.bytes().take(4).take_while(u8::is_ascii_alphabetic).count();
             let end = at + first.len_utf8() + ending;
-            if slice(after, 0, ending) == "t" {
-                out.push(Token { word: "not", start: at, end, form: Form::Word, class: Class::NONE });
+            let words = [("t", "not"), ("ll", "will"), ("d", "would")];
+            if let Some((_, word)) = words.into_iter().find(|(short, _)| *short == slice(after, 0, ending)) {
+                out.push(Token { word, start: at, end, form: Form::Word, class: Class::NONE });
             }
             at = end;
             continue;
         }
+        if after.starts_with(|c: char| c.is_ascii_digit() || "$€£".contains(c))
+            && number::follows_minus(lower, at + first.len_utf8())
+        {
+            at += first.len_utf8();
+            continue;
+        }
         let starts_fraction = first == '.' && !joined && after.starts_with(|c: char| c.is_ascii_digit());
-        let (length, form) = if first.is_ascii_digit() || starts_fraction {
-            numeric(slice(text, at, text.len()), rest)
+        let (length, mut form) = if let Some(length) = telephone(rest) {
+            (length, Form::Contact)
+        } else if first.is_ascii_digit() || starts_fraction {
+            numeric(slice(text, at, text.len()), rest, out.last().is_some_and(|last| last.word == "€"))
         } else if is_letter(first) {
             word(slice(text, at, text.len()), rest)
         } else {
             (first.len_utf8(), Form::Punctuation)
         };
+        if let Form::Number(number) = &mut form {
+            number.has_minus = number::follows_minus(lower, at);
+        }
         let end = at + length.max(first.len_utf8());
         out.push(Token { word: slice(lower, at, end), start: at, end, form, class: Class::NONE });
         number::absorb_unit(&mut out, lower);
@@ -120,20 +136,66 @@ fn chunk(text: &str) -> usize {
 
 fn word(text: &str, lower: &str) -> (usize, Form) {
     if lower.starts_with("http://") || lower.starts_with("https://") {
-        let end = lower.find(|c: char| c.is_whitespace() || ")]>\"|".contains(c)).unwrap_or(lower.len());
+        let end = lower.find(|c: char| c.is_whitespace() || ")]>\"|`*'".contains(c)).unwrap_or(lower.len());
         return (slice(lower, 0, end).trim_end_matches(['.', ',', ';']).len(), Form::Link);
     }
     let end = chunk(text);
-    (end, if has_digit(slice(text, 0, end)) { Form::Code } else { Form::Word })
+    let word = slice(lower, 0, end);
+    let form = match word.bytes().find(|byte| !byte.is_ascii_lowercase()) {
+        None => Form::Word,
+        _ if word.contains('@') && word.contains('.') => Form::Contact,
+        _ if word.strip_prefix('v').is_some_and(is_dotted) => Form::Dotted,
+        _ if has_digit(word) => Form::Code,
+        _ => Form::Word,
+    };
+    (end, form)
 }
 
-fn numeric(text: &str, lower: &str) -> (usize, Form) {
+fn is_dotted(word: &str) -> bool {
+    word.contains('.') && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+}
+
+/// The length of `+44 20 7946 0958`, `(415) 555-0132` or `415.555.0132`.
+fn telephone(text: &str) -> Option<usize> {
+    const SHAPES: [&str; 5] =
+        ["(999) 999-9999", "(999)999-9999", "999-999-9999", "999.999.9999", "9-999-999-9999"];
+    let bytes = text.as_bytes();
+    let length = match bytes {
+        [b'+', b'1'..=b'9', ..] => {
+            let run = bytes
+                .iter()
+                .skip(1)
+                .take(22)
+                .take_while(|byte| byte.is_ascii_digit() || b" -()".contains(byte));
+            let number = slice(text, 0, 1 + run.count());
+            let number = number.split(" - ").next()?.trim_end_matches(|c: char| !c.is_ascii_digit());
+            (10..=15).contains(&number.bytes().filter(u8::is_ascii_digit).count()).then_some(number.len())?
+        }
+        [b'(' | b'0'..=b'9', ..] => {
+            let shape = |length| {
+                bytes.iter().take(length).map(|byte| if byte.is_ascii_digit() { b'9' } else { *byte })
+            };
+            SHAPES.into_iter().find(|known| known.bytes().eq(shape(known.len())))?.len()
+        }
+        _ => return None,
+    };
+    bytes.get(length).is_none_or(|next| !next.is_ascii_alphanumeric() && *next != b'-').then_some(length)
+}
+
+fn numeric(text: &str, lower: &str, after_euro: bool) -> (usize, Form) {
     if let Some(found) = calendar::numeric_date(lower).or_else(|| calendar::time(lower)) {
         return found;
     }
     let whole = chunk(text);
-    let Some((length, mut number)) = number::parse(lower) else {
-        return (whole, if whole > 15 { Form::Code } else { Form::Word });
+    let Some((length, mut number)) = number::parse(lower, after_euro) else {
+        let form = if is_dotted(slice(lower, 0, whole)) {
+            Form::Dotted
+        } else if whole > 15 {
+            Form::Code
+        } else {
+            Form::Word
+        };
+        return (whole, form);
     };
     if whole <= length {
         return (length, Form::Number(number));
@@ -153,10 +215,19 @@ fn numeric(text: &str, lower: &str) -> (usize, Form) {
         "st" | "nd" | "rd" | "th" => number.unit = Unit::Ordinal,
         "k" => number.scale(1e3),
         "m" if slice(text, length, whole) == "M" => number.scale(1e6),
+        "b" if slice(text, length, whole) == "B" && number.step < 1.0 => number.scale(1e9),
         "bn" => number.scale(1e9),
         "pp" => number.unit = Unit::Points,
         "usd" | "eur" | "gbp" => number.unit = Unit::Money,
         "s" | "sd" | "σ" if number.value < 10.0 && number.step >= 1.0 => return (whole, Form::Word),
+        // A size, such as reads of 2x150 bases.
+        _ if suffix.strip_prefix('x').is_some_and(|size| has_digit(size) && size.len() < 6)
+            && number.value > 0.0
+            && length < 3
+            && !shouted =>
+        {
+            return (whole, Form::Word);
+        }
         _ if has_digit(suffix) || suffix.len() > 5 || (shouted && whole > 4) => return (whole, Form::Code),
         _ if !suffix.is_ascii() => return (whole, Form::Word),
         _ => number.unit = Unit::Other,

@@ -18,9 +18,12 @@ mod calendar;
 mod citation;
 mod compare;
 mod count;
+mod declared;
 mod derive;
+mod embedded;
 mod evidence;
 mod exact;
+mod exempt;
 mod facts;
 mod figure;
 mod finding;
@@ -28,10 +31,13 @@ mod judge;
 mod labels;
 mod layout;
 mod lex;
+mod measure;
 mod mention;
 mod number;
 mod records;
 mod sentence;
+mod state;
+mod totals;
 mod words;
 
 use std::collections::HashSet;
@@ -42,13 +48,25 @@ pub use finding::{Kind, Unsupported};
 
 /// The claims in `text` that `facts` do not support, each once, in the order written.
 pub fn check(text: &str, facts: &Facts) -> Vec<Unsupported> {
+    review(text, facts).unsupported
+}
+
+struct Review {
+    unsupported: Vec<Unsupported>,
+    /// The values that the text worked out correctly, with what they are about.
+    derived: Vec<(Vec<labels::Label>, f64)>,
+}
+
+fn review(text: &str, facts: &Facts) -> Review {
+    let mut code = exempt::Code::default();
     let lower = text.to_ascii_lowercase();
     let mut layout = layout::Layout::default();
     let mut sentences = Vec::new();
     let mut found = Vec::new();
     let mut citations = HashSet::new();
     for (line, lower) in text.lines().zip(lower.lines()) {
-        let tokens = layout::classified(line, lower);
+        let mut tokens = layout::classified(line, lower);
+        code.remove(lower, &mut tokens);
         let pmids = citation::cited(&tokens);
         found.extend(
             citation::check_line(line, &pmids, facts).into_iter().map(|claim| ((sentences.len(), 0), claim)),
@@ -63,6 +81,7 @@ pub fn check(text: &str, facts: &Facts) -> Vec<Unsupported> {
         compare::check(sentence, facts, &mut notes);
         count::check(sentence, facts, &mut notes);
         absence::check(sentence, facts, &mut notes);
+        state::check(sentence, facts, &mut notes);
         for (at, token) in sentence.tokens.iter().enumerate() {
             let is_citation = citations.contains(token.word) || token.word.starts_with("pmid");
             if is_citation || notes.settled.contains(&at) {
@@ -73,7 +92,7 @@ pub fn check(text: &str, facts: &Facts) -> Vec<Unsupported> {
         }
         found.extend(notes.found.into_iter().map(|(at, claim)| ((index, at), claim)));
     }
-    derive::support(&mut figures, facts);
+    let derived = derive::support(&mut figures, &sentences, facts);
     found.extend(
         figures
             .iter()
@@ -83,5 +102,7 @@ pub fn check(text: &str, facts: &Facts) -> Vec<Unsupported> {
     found.sort_by_key(|(place, _)| *place);
     let mut seen = HashSet::new();
     let claims = found.into_iter().map(|(_, claim)| claim);
-    claims.filter(|claim| seen.insert((claim.text.clone(), claim.reason.clone()))).collect()
+    let unsupported =
+        claims.filter(|claim| seen.insert((claim.text.clone(), claim.reason.clone()))).collect();
+    Review { unsupported, derived }
 }

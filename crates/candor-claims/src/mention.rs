@@ -187,6 +187,7 @@ impl Sentence<'_> {
         };
         of_kind()
             .find(|mention| mention.trails == Some(at))
+            .or_else(|| self.first_of_pair(kind, at))
             .or_else(|| of_kind().find(shares_trailer))
             .or_else(|| earlier().filter(is_free).find(|mention| mention.span.end > clause.start))
             .or_else(|| {
@@ -203,12 +204,36 @@ impl Sentence<'_> {
             .or_else(|| earlier().find(|mention| !is_figure || !self.admits_failure(mention.span.start)))
     }
 
+    /// In "Checking (4402) and $90 in Savings", the name in brackets ends with the one that it explains.
+    fn is_superseded(&self, mention: &Mention, at: usize) -> bool {
+        let is_explained = |host: &&Mention| {
+            (host.span.end + 1..host.span.end + 6).contains(&mention.span.start)
+                && self.word(host.span.end) == "("
+                && self.word(mention.span.end) == ")"
+        };
+        let host = self.mentions.iter().find(is_explained);
+        host.is_some_and(|host| self.nearest(host.kind, at).is_some_and(|nearest| nearest.span != host.span))
+    }
+
+    /// In "A is slower than B (9 s vs 2 s)", the first figure is A's.
+    fn first_of_pair(&self, kind: LabelKind, at: usize) -> Option<&Mention> {
+        let opens_pair =
+            self.before(at, 1) == "(" && (at + 1..at + 4).any(|at| matches!(self.word(at), "vs" | "versus"));
+        self.mentions
+            .iter()
+            .rev()
+            .filter(|mention| opens_pair && mention.kind == kind && mention.span.end < at)
+            .nth(1)
+            .filter(|first| (first.span.end..at).any(|at| matches!(self.word(at), "than" | "that" | "as")))
+    }
+
     /// What the token at `at` is about.
     pub fn binding(&self, at: usize) -> Binding {
         let mut binding = Binding::default();
         for kind in self.mentions.iter().map(|mention| mention.kind) {
             if binding.0.iter().all(|bound| bound.kind != kind)
-                && let Some(mention) = self.nearest(kind, at)
+                && let Some(mention) =
+                    self.nearest(kind, at).filter(|mention| !self.is_superseded(mention, at))
             {
                 let list = self.figure_list(at);
                 let is_range = list

@@ -14,16 +14,21 @@ pub enum Unit {
     Other,
 }
 
-/// A magnitude. Prose gives the sign in words ("a refund of"), so the sign is not compared.
+/// Prose often gives the sign in words ("a refund of"), so it is kept apart from the magnitude.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Number {
     pub value: f64,
     /// The worth of the last digit.
     pub step: f64,
     pub unit: Unit,
+    pub has_minus: bool,
 }
 
 impl Number {
+    pub fn signed(self) -> f64 {
+        if self.has_minus { -self.value } else { self.value }
+    }
+
     pub fn scale(&mut self, factor: f64) {
         self.value *= factor;
         self.step *= factor;
@@ -78,7 +83,7 @@ pub fn digits(text: &str) -> &str {
 }
 
 /// Reads `1,240.50`, `1.240,50`, `.95` or `1e-5`. A version such as `4.2.1` is no number.
-pub fn parse(text: &str) -> Option<(usize, Number)> {
+pub fn parse(text: &str, after_euro: bool) -> Option<(usize, Number)> {
     let from = |at: usize| slice(text, at, text.len());
     let mut plain = digits(text).to_owned();
     let mut at = plain.len();
@@ -90,7 +95,20 @@ pub fn parse(text: &str) -> Option<(usize, Number)> {
             let next = at + mark.len_utf8();
             let groups = match mark {
                 ',' | '\'' | '’' | '\u{a0}' | '\u{2009}' | '\u{202f}' => true,
-                '.' => grouped_by == Some('.') || continues_in_european_style(from(next + 3)),
+                '.' | ' ' if grouped_by == Some(mark) => true,
+                '.' => continues_in_european_style(from(next + 3)) || starts_with_euro(from(next + 3)),
+                ' ' => {
+                    let rest = from(
+                        next + from(next)
+                            .bytes()
+                            .take(16)
+                            .take_while(|byte| byte.is_ascii_digit() || *byte == b' ')
+                            .count(),
+                    );
+                    starts_with_euro(
+                        rest.strip_prefix(',').map_or(rest, |cents| slice(cents, 2, cents.len())),
+                    )
+                }
                 _ => false,
             };
             if !groups || digits(from(next)).len() != 3 || grouped_by.is_some_and(|first| first != mark) {
@@ -105,8 +123,10 @@ pub fn parse(text: &str) -> Option<(usize, Number)> {
     }
     let fraction = digits(from(at + 1));
     let tail = from(at + 1 + fraction.len());
-    let decimal_comma =
-        grouped_by.is_some_and(|mark| mark != ',') || tail.trim_start_matches(' ').starts_with(['€', '%']);
+    let decimal_comma = grouped_by.is_some_and(|mark| mark != ',')
+        || after_euro
+        || starts_with_euro(tail)
+        || tail.trim_start_matches(' ').starts_with('%');
     let mut step = 1.0;
     if !fraction.is_empty() && (from(at).starts_with('.') || (from(at).starts_with(',') && decimal_comma)) {
         if tail.strip_prefix('.').is_some_and(|more| !digits(more).is_empty()) {
@@ -117,7 +137,7 @@ pub fn parse(text: &str) -> Option<(usize, Number)> {
         at += 1 + fraction.len();
         step = 0.1_f64.powi(fraction.len() as i32);
     }
-    let mut number = Number { value: plain.parse().ok()?, step, unit: Unit::Plain };
+    let mut number = Number { value: plain.parse().ok()?, step, unit: Unit::Plain, has_minus: false };
     if let Some(power) =
         from(at).strip_prefix("e-").map(digits).filter(|power| (1..=2).contains(&power.len()))
     {
@@ -127,9 +147,23 @@ pub fn parse(text: &str) -> Option<(usize, Number)> {
     Some((at, number))
 }
 
+fn starts_with_euro(text: &str) -> bool {
+    let text = text.strip_prefix([' ', '\u{a0}']).unwrap_or(text);
+    text.starts_with('€') || text.starts_with("eur")
+}
+
 fn continues_in_european_style(rest: &str) -> bool {
     let next = digits(slice(rest, 1, rest.len())).len();
     (rest.starts_with(',') && next == 2) || (rest.starts_with('.') && next == 3)
+}
+
+/// Whether a minus sign, rather than a hyphen or a dash, ends at `at`.
+pub fn follows_minus(text: &str, at: usize) -> bool {
+    let before = slice(text, 0, at);
+    before.ends_with("minus ")
+        || before.strip_suffix(['-', '−', '–']).is_some_and(|rest| {
+            rest.chars().next_back().is_none_or(|c| c.is_whitespace() || "([|*:=/~$€£".contains(c))
+        })
 }
 
 /// Merges the last two tokens if they are a number and its currency, scale or per cent sign.
@@ -137,7 +171,11 @@ pub fn absorb_unit<'a>(tokens: &mut Vec<Token<'a>>, lower: &'a str) {
     let [.., first, second] = tokens.as_mut_slice() else { return };
     let is_currency = |word| matches!(word, "$" | "€" | "£" | "¥" | "₹" | "usd" | "eur" | "gbp" | "chf");
     let merged = match (first.form, second.form) {
-        (_, Form::Number(number)) if is_currency(first.word) => Number { unit: Unit::Money, ..number },
+        (_, Form::Number(number)) if is_currency(first.word) => Number {
+            unit: Unit::Money,
+            has_minus: number.has_minus || follows_minus(lower, first.start),
+            ..number
+        },
         (Form::Number(mut number), Form::Word | Form::Punctuation) => {
             let before_digits = || !digits(slice(lower, second.end, lower.len())).is_empty();
             match second.word {

@@ -3,10 +3,11 @@
 use serde_json::{Map, Value};
 
 use crate::calendar::Date;
-use crate::evidence::{Collection, Evidence, Origin, is_capital_code};
+use crate::evidence::{Collection, Evidence, Field, Origin, is_capital_code};
 use crate::labels::{Label, LabelKind, Role};
 use crate::lex::has_digit;
-use crate::words::{fingerprint, name_parts};
+use crate::measure::Measure;
+use crate::words::{fingerprint, name_parts, stem};
 
 /// The depth at which `serde_json` refuses to parse.
 const DEEPEST: usize = 128;
@@ -21,9 +22,9 @@ fn is_id_key(key: &str) -> bool {
 }
 
 fn is_naming_key(key: &str) -> bool {
-    const ENDINGS: [&str; 17] = [
+    const ENDINGS: [&str; 20] = [
         "name", "number", "sku", "customer", "client", "account", "company", "vendor", "supplier", "user",
-        "owner", "invoice", "order", "product", "sample", "city", "ticker",
+        "owner", "invoice", "order", "product", "sample", "city", "ticker", "payee", "merchant", "host",
     ];
     is_id_key(key) || ENDINGS.iter().any(|ending| ends_with(key, ending))
 }
@@ -80,7 +81,7 @@ pub fn add_result(
     let scope = evidence.add_scope(subjects);
     evidence.results.push((scope, fingerprint(tool)));
     let mut walk = Walk { evidence, tool };
-    walk.value(result, Place { scope, parent: "", key: "", depth: 0 });
+    walk.value(result, Place { scope, parent: "", key: "", depth: 0, may_be_cents: false });
     evidence.close_scope(scope, Vec::new());
 }
 
@@ -90,6 +91,25 @@ struct Place<'a> {
     parent: &'a str,
     key: &'a str,
     depth: usize,
+    /// Beside a currency in lower case, as payment services write it, a whole amount is usually in cents.
+    may_be_cents: bool,
+}
+
+impl Place<'_> {
+    fn field(self) -> Field {
+        let snake_case = self.key.contains(char::is_uppercase).then(|| name_parts(self.key).join("_"));
+        let words = || snake_case.as_deref().unwrap_or(self.key).rsplit('_');
+        let is_generic = |word: &&str| {
+            matches!(*word, "amount" | "total" | "value" | "number" | "count" | "cents" | "cent" | "")
+        };
+
+        let column = fingerprint(self.parent).rotate_left(17) ^ fingerprint(self.key);
+        Field {
+            name: words().find(|word| !is_generic(word)).map_or(0, fingerprint),
+            column: if is_id_key(self.key) { 0 } else { column },
+            measure: words().next().filter(|word| *word != "min").and_then(Measure::named),
+        }
+    }
 }
 
 struct Walk<'a> {
@@ -115,39 +135,43 @@ impl Walk<'_> {
         }
     }
 
-    fn field_and_column(&self, place: Place) -> (u64, u64) {
-        let is_generic =
-            |word: &&str| matches!(*word, "amount" | "total" | "value" | "number" | "count" | "cents" | "");
-        let field = place.key.rsplit('_').find(|word| !is_generic(word)).map_or(0, fingerprint);
-        let column = fingerprint(place.parent).rotate_left(17) ^ fingerprint(place.key);
-        (field, if is_id_key(place.key) { 0 } else { column })
-    }
-
     fn number(&mut self, number: &serde_json::Number, place: Place) {
         let Some(value) = number.as_f64() else { return };
-        let (field, column) = self.field_and_column(place);
         if value.abs() >= 1e15 {
             self.evidence.read(&number.to_string(), place.scope, Origin::Result);
         }
-        self.evidence.add_number(value, place.scope, Origin::Result, field, column);
-        if ends_with(place.key, "cents") || ends_with(place.key, "minor") {
-            self.evidence.add_number(value / 100.0, place.scope, Origin::Result, field, !column);
+        let field = place.field();
+        self.evidence.add_value(value, place.scope, Origin::Result, field);
+        if place.may_be_cents && !field.is_cents() && !number.is_f64() {
+            self.evidence.add_number(value / 100.0, place.scope, Origin::Result, field.in_whole_units());
         }
-        if let Some(date) = Date::of_timestamp(value) {
+        if let Some((date, minutes)) = Date::of_timestamp(value) {
             self.evidence.add_date(date, place.scope, Origin::Result);
+            self.evidence.add_time(minutes, place.scope, Origin::Result);
         }
     }
 
     fn text(&mut self, text: &str, place: Place) {
-        // MCP servers and most frameworks hand JSON over as text.
-        if text.trim_start().starts_with(['{', '['])
-            && let Ok(value) = serde_json::from_str::<Value>(text)
-        {
+        if let Some(value) = crate::embedded::records(text) {
             let key = if matches!(place.key, "text" | "content") { "" } else { place.key };
             return self.value(&value, Place { key, ..place });
         }
-        let (field, column) = self.field_and_column(place);
-        self.evidence.read_field(text, place.scope, Origin::Result, field, column);
+        self.evidence.read_field(text, place.scope, Origin::Result, place.field());
+    }
+
+    /// A price times its quantity, as a field of its own, so that an order's lines can be added up.
+    fn line_total(&mut self, fields: &Map<String, Value>, place: Place) -> Option<()> {
+        let number = |value: &Value| value.as_f64().or_else(|| value.as_str()?.parse().ok());
+        let quantity = number(fields.get("quantity").or_else(|| fields.get("qty"))?)?;
+        let (key, price) = fields.iter().find(|(key, _)| key.contains("price") || key.contains("Price"))?;
+        let field = Place { parent: "line total", key, ..place }.field();
+        self.evidence.add_value(
+            quantity * number(price)?,
+            place.scope,
+            Origin::Result,
+            Field { name: 0, ..field },
+        );
+        Some(())
     }
 
     /// Adds one member of a list, or of a map by name, and returns its scope.
@@ -174,9 +198,9 @@ impl Walk<'_> {
                 Some(name) if is_naming_key(key) && labels.len() < 2 * MOST_LABELS => {
                     labels.push(self.evidence.labels.add(self.kind(key, place), name, Role::Record));
                 }
-                Some(word) if traits.len() < 16 && !has_digit(word) => traits.push(fingerprint(word)),
+                Some(word) if traits.len() < 16 && !has_digit(word) => traits.push(stem(word)),
                 None if traits.len() < 16 && value.as_bool() == Some(true) => {
-                    traits.push(fingerprint(key.strip_prefix("is_").unwrap_or(key)));
+                    traits.push(stem(key.strip_prefix("is_").unwrap_or(key)));
                 }
                 _ => {}
             }
@@ -199,10 +223,14 @@ impl Walk<'_> {
             let items = fields.iter().map(add).collect();
             self.collection(items, Place { scope, ..place });
         } else {
+            let currency = fields.get("currency").and_then(Value::as_str);
+            let may_be_cents =
+                currency.map_or(place.may_be_cents, |code| code.starts_with(char::is_lowercase));
             for (key, value) in fields {
                 self.evidence.read(key, scope, Origin::Result);
-                self.value(value, Place { scope, parent: place.key, key, depth: place.depth });
+                self.value(value, Place { scope, parent: place.key, key, may_be_cents, ..place });
             }
+            self.line_total(fields, Place { scope, ..place });
         }
         self.evidence.close_scope(scope, traits);
         scope
@@ -228,6 +256,7 @@ impl Walk<'_> {
             scope: place.scope,
             items,
             tool: fingerprint(self.tool),
+            is_partial: !unnamed && !parts.is_empty(),
         });
     }
 }

@@ -18,6 +18,8 @@ pub struct Setting {
     pub earlier: Binding,
     /// The word classes of the heading of its column and of its row.
     pub heading: Option<Class>,
+    /// The [`stem`] of each word in those headings.
+    pub heading_stems: Vec<u64>,
     pub column: Option<usize>,
     /// The heading of its column, if that is one word.
     pub noun: Option<String>,
@@ -81,6 +83,15 @@ impl<'a> Sentence<'a> {
         self.classes.meets(class)
     }
 
+    /// The [`stem`] of each of its words, and of those that head its row and column.
+    pub fn stems(&self) -> Vec<u64> {
+        self.tokens
+            .iter()
+            .map(|token| stem(token.word))
+            .chain(self.setting.heading_stems.iter().copied())
+            .collect()
+    }
+
     pub fn is_named(&self, at: usize) -> bool {
         self.named.get(at) == Some(&true)
     }
@@ -126,7 +137,8 @@ impl<'a> Sentence<'a> {
                 || (self.word(at) == "confirm"
                     && at > 0
                     && !matches!(self.before(at, 1), "to" | "and" | "please"));
-            self.is(at, UNREAL) && !asserts && self.word(at + 1) != "again"
+            let proposes = self.word(at) == "suggest" && matches!(self.before(at, 1), "i" | "we");
+            (self.is(at, UNREAL) || proposes) && !asserts && self.word(at + 1) != "again"
         };
         let reason = (start..at).rev().find(|&at| matches!(self.word(at), "as" | "where" | ":"));
         let is_reason = reason.is_some_and(|reason| !(reason..at).any(is_modal));

@@ -62,7 +62,7 @@ vocabulary! {
     HEDGE = "about around approximately approx roughly nearly almost circa some ~ ≈ close near";
     /// What follows is a condition, a wish or a possibility.
     UNREAL = "if whether until unless once should would could may might must will shall ensure ensuring verify \
-        confirm aim need needs require requires requiring when whenever before can";
+        confirm aim need needs require requires requiring when whenever before can recommend recommended consider";
     /// Opens an instruction.
     ADVICE = "re rerun repeat check consider review increase raise use run sequence resequence investigate monitor \
         add target set hold keep flag inspect examine compare recommend recommended suggest try please do treat \
@@ -113,8 +113,20 @@ vocabulary! {
     EXISTENCE = "file record recorded found system account currently present time moment customer customers listed \
         exist raised reported triggered flagged returned";
     /// With digits after it, the name of a standard.
-    STANDARD = "iso iec rfc ieee sha aes rsa";
+    STANDARD = "iso iec rfc ieee sha aes rsa novaseq hiseq nextseq";
     NEARBY_DAY = "next following later tomorrow yesterday earlier previous overnight";
+    /// May stand beside the sum of a list in a result, but announces no other arithmetic.
+    AMOUNT = "net spent spend spending received earned revenue income expenses comes come cost costs hold holds";
+    /// Announces what a change leaves.
+    RESULTING = "bringing brings bring refunds available back";
+    SHARE = "share shares proportion percentage percent utilisation utilization used using % accounts represents";
+    /// What follows is general knowledge.
+    GENERAL = "typically usually generally commonly normally thumb typical";
+    PROPOSAL = "recommend recommended suggest consider aim try keep set target";
+    /// Speaks of a lookup rather than of what it would have found.
+    LOOKUP = "lookup lookups request query search missing pending excluded omitted left affected exception only \
+        different down offline invalid incorrect wrong issue problem trouble unclear uncertain question one blank \
+        below above next incomplete unresolved unaccounted outstanding unresponsive manual manually";
     NAMING = "id ids number code reference ref #";
 }
 
@@ -133,6 +145,11 @@ pub fn fingerprint(word: &str) -> u64 {
         .fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
             (hash ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x0100_0000_01b3)
         })
+}
+
+/// The same for "grocery" and "Groceries".
+pub fn stem(word: &str) -> u64 {
+    fingerprint(word.strip_suffix("ies").or(word.strip_suffix('y')).unwrap_or(singular(word)))
 }
 
 /// The words of a name in `snake_case`, `kebab-case` or `camelCase`, in lower case and singular.

@@ -11,6 +11,7 @@ mod any_input;
 mod invoices;
 mod other_agents;
 mod quality;
+mod scenarios;
 mod shared_data;
 
 use candor_claims::{Facts, Kind, check};

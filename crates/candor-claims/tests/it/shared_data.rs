@@ -23,6 +23,7 @@ fn walk(messages: &[Value], mut visit: impl FnMut(&str, &Facts)) -> Facts {
         match message["role"].as_str().unwrap() {
             "assistant" => {
                 visit(text, &facts);
+                facts.answered(text);
                 if let Some(json) = message["tool_calls"][0]["function"]["arguments"].as_str() {
                     arguments = serde_json::from_str(json).unwrap();
                 }

@@ -1,0 +1,52 @@
+//! Model-written answers, true and false, over synthetic evidence in several domains.
+//!
+//! A scenario is a file of lines: `given TEXT`, `result TOOL ARGUMENTS => RESULT`, `failed TOOL ARGUMENTS`, `reset`,
+//! `+ an answer that must pass` and `- an answer that must not`. `¶` is a line break. A `#` line records a known mistake.
+
+use candor_claims::{Facts, check};
+use serde_json::Value;
+
+fn call(text: &str) -> (&str, Value) {
+    let (tool, arguments) = text.split_once(' ').unwrap();
+    (tool, serde_json::from_str(arguments).unwrap())
+}
+
+#[test]
+fn true_answers_pass_and_false_ones_do_not() {
+    let mut wrong = Vec::new();
+    let (mut true_ones, mut false_ones) = (0, 0);
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/scenarios")).unwrap() {
+        let mut facts = Facts::new();
+        for line in crate::cases(&std::fs::read_to_string(file.unwrap().path()).unwrap()) {
+            match line.split_once(' ').unwrap_or((&line, "")) {
+                ("#", _) => {}
+                ("reset", _) => facts = Facts::new(),
+                ("given", text) => facts.given(text),
+                ("result", rest) => {
+                    let (request, result) = rest.split_once(" => ").unwrap();
+                    let (tool, arguments) = call(request);
+                    facts.result(tool, None, &arguments, &Value::from(result));
+                }
+                ("failed", rest) => {
+                    let (tool, arguments) = call(rest);
+                    facts.failed(tool, None, &arguments, None);
+                }
+                ("+", text) => {
+                    true_ones += 1;
+                    let found: Vec<String> = check(text, &facts).iter().map(ToString::to_string).collect();
+                    wrong.extend(
+                        (!found.is_empty())
+                            .then(|| format!("flagged: {text:?}\n    {}", found.join("\n    "))),
+                    );
+                }
+                ("-", text) => {
+                    false_ones += 1;
+                    wrong.extend(check(text, &facts).is_empty().then(|| format!("passed: {text:?}")));
+                }
+                _ => panic!("not a line of a scenario: {line}"),
+            }
+        }
+    }
+    assert!(true_ones > 0 && false_ones > 0);
+    assert!(wrong.is_empty(), "of {true_ones} true and {false_ones} false answers:\n{}", wrong.join("\n"));
+}
