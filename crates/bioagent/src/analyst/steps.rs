@@ -1,7 +1,7 @@
 //! What each step does.
 
 use bioagent_qc::pipeline::join;
-use bioagent_qc::{Assessment, Criteria, Missing, Origin, Tool, judge};
+use bioagent_qc::{Assessment, Criteria, Missing, Tool, judge};
 use bioagent_report::{Analysis, Literature, NotSearched, Provenance, Refusal, Report};
 use candor::{Call, Class, Context, Draft, Gap, Halt, Next, Prompt, Record};
 use serde::Deserialize;
@@ -187,9 +187,9 @@ impl Analyst {
         let started = started.and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok());
         let started = started.ok_or_else(|| Halt::error("the clock is out of range"))?;
         Ok(Provenance {
-            sources: match origin(state) {
-                Origin::Pipeline => vec![self.settings.pipeline.to_string()],
-                Origin::Files => state.paths.iter().map(|path| path.display().to_string()).collect(),
+            sources: match state.paths.as_slice() {
+                [] => vec![self.settings.pipeline.to_string()],
+                paths => paths.iter().map(|path| path.display().to_string()).collect(),
             },
             model: self.model.as_ref().map(|model| model.spec().to_owned()),
             tools_called: tool_names(context, |_| true),
@@ -226,10 +226,6 @@ async fn propose_query(judged: &Judged, context: &mut Context<'_>) -> Result<Opt
         context.note("rejected_query", &json!({"text": reply, "reason": reason}))?;
     }
     Ok(query.ok())
-}
-
-fn origin(state: &State) -> Origin {
-    if state.paths.is_empty() { Origin::Pipeline } else { Origin::Files }
 }
 
 /// The source answered, but with nothing that could be judged.

@@ -136,6 +136,9 @@ impl Brief {
     fn run(&mut self, run: &RunAssessment, with_detail: bool) {
         let of_run = ("run", run.name.as_str());
         self.facts.status(&[of_run], passed(run.verdict));
+        for short in short_names(&run.name) {
+            self.facts.alias(&run.name, &[&short]);
+        }
         self.heading(&format!("Run {}: {}", run.name, run.verdict));
         self.checks(&run.checks, Some(of_run));
         for total in &run.totals {
@@ -168,13 +171,14 @@ impl Brief {
     fn checks(&mut self, checks: &[Check], of_run: Option<(&str, &str)>) {
         for (index, check) in checks.iter().enumerate() {
             let stratum = check.stratum.as_ref().map(|stratum| stratum.title());
-            let mut labels = labels_of(check.metric);
-            labels.extend(stratum.as_deref().map(|title| ("stratum", title)));
+            let mut measured = labels_of(check.metric);
+            measured.extend(stratum.as_deref().map(|title| ("stratum", title)));
             if let Some(threshold) = check.threshold.filter(|_| stratum.is_some()) {
-                self.limit(&labels, check.metric, threshold.value);
+                self.limit(&measured, check.metric, threshold.value);
             }
-            labels.extend(of_run);
-            labels.extend(check.pair.iter().flatten().map(|name| ("replicate", name.as_str())));
+            // The check wants first the label along which values form a series.
+            let pair = check.pair.iter().flatten().map(|name| ("replicate", name.as_str()));
+            let labels: Labels<'_> = of_run.into_iter().chain(pair).chain(measured).collect();
             if let Some(value) = check.value {
                 self.facts.value(&labels, value);
             }
@@ -279,6 +283,18 @@ impl Brief {
             self.heading(&format!("Paper with PMID {}", paper.pmid));
             self.lines.push(text);
         }
+    }
+}
+
+/// `HG002_run002` is also `run002`, `run 002` and `run 2`.
+fn short_names(name: &str) -> Vec<String> {
+    let last = name.rsplit(['_', '/', '.']).next().unwrap_or(name);
+    let word = last.trim_end_matches(|c: char| c.is_ascii_digit());
+    match last.strip_prefix(word).and_then(|digits| Some((digits, digits.parse::<u32>().ok()?))) {
+        Some((digits, number)) if word.eq_ignore_ascii_case("run") => {
+            vec![last.to_owned(), format!("run {digits}"), format!("run {number}")]
+        }
+        _ => Vec::new(),
     }
 }
 
