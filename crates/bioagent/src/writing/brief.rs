@@ -102,9 +102,8 @@ impl Brief {
         let Some(latest) = runs.last() else { return };
         let with = |verdict| runs.iter().filter(move |run| run.verdict == verdict);
         self.heading("Concordance");
-        self.item(format!("Runs judged: {}.", runs.len()));
-        for (verdict, name) in [(Verdict::Pass, "Passing"), (Verdict::Fail, "Failing")] {
-            self.item(format!("{name} runs: {}.", with(verdict).count()));
+        for (verdict, name) in [(Verdict::Pass, "passed"), (Verdict::Fail, "failed")] {
+            self.item(format!("{} of {} runs {name}.", with(verdict).count(), runs.len()));
         }
         let concordance = runs.iter().map(|run| run.verdict).max().and_then(passed);
         self.facts.status(&[("analysis", "concordance")], concordance);
