@@ -1,9 +1,9 @@
 //! `bioagent analyse`.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use bioagent_qc::SampleId;
 use bioagent_report::Report;
 use candor::{RunResult, Store};
@@ -34,6 +34,10 @@ impl Analyse {
     pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
         let settings =
             Settings { files: FileAccess::Anywhere, ..self.options.settings(file, &session.environment)? };
+        if let Some(input) = self.out.iter().find(|out| self.paths.iter().any(|path| is_same_file(path, out)))
+        {
+            bail!("--out {} would overwrite an input", input.display());
+        }
         let out_files = self.out.into_iter().map(OutFile::check).collect::<Result<Vec<_>, _>>()?;
         let paths = self.paths.iter().map(std::path::absolute).collect::<Result<_, _>>();
         let request = Request { paths: paths.context("cannot resolve a path")?, ..self.sample.into() };
@@ -56,6 +60,10 @@ impl Analyse {
         }
         Ok(crate::exit_code(&result, analyst.settings().exit_on))
     }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }
 
 async fn report_of(store: &Store, result: &RunResult) -> anyhow::Result<Report> {

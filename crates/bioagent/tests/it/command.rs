@@ -73,12 +73,14 @@ fn flags_choose_the_thresholds_the_scope_and_the_rows() {
 #[test]
 fn a_wrong_setting_stops_before_anything_is_called() {
     let world = World::healthy();
+    fs::write(world.path("summary.json"), "{}").unwrap();
     fs::write(world.path("typo.toml"), "model = \"none\"\npipline = \"http://x\"\n").unwrap();
     for (arguments, variable, said) in [
         ("../etc", None, "sample ID"),
         ("DIP --threshold indel.f1=97", None, "from 0 to 1"),
         ("DIP --out report.pdf", None, ".md, .html or .json"),
         ("DIP --out absent/report.md", None, "cannot write"),
+        ("DIP summary.json --out ./summary.json", None, "overwrite an input"),
         ("DIP --profile absent.toml", None, "absent.toml"),
         ("DIP --config absent.toml", None, "absent.toml"),
         ("DIP --config typo.toml", None, "typo.toml:2"),

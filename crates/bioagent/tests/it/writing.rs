@@ -195,7 +195,11 @@ pub fn echo(asked: &crate::world::Asked) -> Option<Reply> {
 /// What the check held against the first reply, if anything.
 pub fn objections(world: &World) -> Option<String> {
     let repair = world.asked(Prose).get(1)?.body.clone();
-    Some(format!("{}\n{}", brief(world), repair.rsplit("It was rejected:").next()?.split("Write the").next()?))
+    Some(format!(
+        "{}\n{}",
+        brief(world),
+        repair.rsplit("It was rejected:").next()?.split("Write the").next()?
+    ))
 }
 
 #[tokio::test]
