@@ -164,7 +164,7 @@ impl Analyst {
         Ok(Self {
             graph: graph(&settings)?,
             limits: limits(&settings, reply_tokens),
-            tools: pipeline.iter().map(|tool| -> Arc<dyn Tool> { tool.clone() }).chain(others).collect(),
+            tools: pipeline.iter().map(|tool| Arc::clone(tool) as Arc<dyn Tool>).chain(others).collect(),
             pipeline: pipeline.into(),
             settings,
             model,
