@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use candor::{AnyWorkflow, Runtime, Secret};
-use candor_server::{JobOptions, Jobs, Security, SecurityOptions, Server, bind, shutdown_signal};
+use candor_server::{JobOptions, Jobs, Security, SecurityOptions, Server, Traces, bind, shutdown_signal};
 
 use crate::Session;
 
@@ -75,6 +75,7 @@ impl Work {
                 .unwrap_or(default.concurrency),
             grace: self.grace.or(environment.parse("CANDOR_GRACE")?).map_or(default.grace, Into::into),
             daily_usd,
+            traces: Traces::from_environment(environment)?,
             ..default
         })
     }

@@ -14,6 +14,7 @@ mod problem;
 mod routes;
 mod security;
 mod server;
+mod traces;
 
 pub use crate::extract::{JsonBody, Params};
 pub use crate::jobs::{JobOptions, Jobs, Submission};
@@ -23,6 +24,7 @@ pub use crate::problem::Problem;
 pub use crate::routes::{health, operations};
 pub use crate::security::{Security, SecurityOptions};
 pub use crate::server::{Server, work};
+pub use crate::traces::Traces;
 
 fn now() -> u64 {
     candor::Clock::now(&candor::internal::SystemClock)

@@ -21,7 +21,7 @@ use prometheus_client::registry::{Metric, Registry};
 use crate::{Problem, lock, now, start_of_today};
 
 /// Stands for every name that is not a configured tool, since a model can invent any number.
-const UNKNOWN_TOOL: &str = "(unknown)";
+pub(crate) const UNKNOWN_TOOL: &str = "(unknown)";
 const REASONS: [&str; 3] = ["queue_full", "conversation_limit", "spending_cap"];
 
 type Labels = Vec<(&'static str, String)>;

@@ -84,5 +84,9 @@ async fn run(
         let routes = routes.merge(routes::health(service)).merge(jobs.metrics().routes());
         listen(listener, security.protect(routes), stopped.map(drop)).await
     };
-    tokio::try_join!(worker, server).map(drop)
+    tokio::try_join!(worker, server)?;
+    if let Some(traces) = jobs.options().traces.clone() {
+        traces.flush().await;
+    }
+    Ok(())
 }

@@ -28,7 +28,7 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_start ON runs (started_at, id);
 CREATE INDEX runs_to_do ON runs (agent, kind, started_at) WHERE takes IS NOT NULL;
-CREATE INDEX runs_by_outcome ON runs (outcome, started_at, id) WHERE outcome IS NOT NULL;
+CREATE INDEX runs_by_outcome ON runs (outcome, started_at, id);
 CREATE UNIQUE INDEX runs_by_request ON runs (agent, request_key) WHERE request_key IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_conversation ON runs (conversation, turn) WHERE conversation IS NOT NULL;
 

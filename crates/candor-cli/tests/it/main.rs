@@ -8,6 +8,7 @@ mod drill;
 mod guard;
 mod mcp;
 mod models;
+mod service;
 mod support;
 mod tools;
 mod visibility;

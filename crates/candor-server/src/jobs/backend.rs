@@ -2,11 +2,11 @@
 //!
 //! apalis's own SQL back ends keep a second table with a second lease, which could disagree with the run's.
 
-use std::convert::Infallible;
 use std::task::{Context, Poll};
 
 use apalis_core::backend::finalize::Ephemeral;
 use apalis_core::backend::{Backend, BackendConfig};
+use apalis_core::error::WorkerError;
 use apalis_core::task::Task;
 use apalis_core::task::builder::TaskBuilder;
 use apalis_core::task::task_id::RandomId;
@@ -20,9 +20,9 @@ pub(super) struct Leased<Job>(pub BoxStream<'static, Job>);
 
 impl<Job> Backend for Leased<Job> {
     type Task = Task<Job>;
-    type Error = Infallible;
+    type Error = WorkerError;
 
-    fn poll_ready(&mut self, _: &mut Context<'_>, _: &WorkerContext) -> Poll<Result<(), Infallible>> {
+    fn poll_ready(&mut self, _: &mut Context<'_>, _: &WorkerContext) -> Poll<Result<(), WorkerError>> {
         Poll::Ready(Ok(()))
     }
 
@@ -30,12 +30,13 @@ impl<Job> Backend for Leased<Job> {
         &mut self,
         context: &mut Context<'_>,
         _: &WorkerContext,
-    ) -> Poll<Option<Result<Task<Job>, Infallible>>> {
+    ) -> Poll<Option<Result<Task<Job>, WorkerError>>> {
         self.0.poll_next_unpin(context).map(|job| job.map(|job| Ok(TaskBuilder::new(job).build())))
     }
 
-    fn poll_close(&mut self, _: &mut Context<'_>, _: &WorkerContext) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
+    /// Without this the worker would idle for ever once its jobs have run out.
+    fn poll_close(&mut self, _: &mut Context<'_>, worker: &WorkerContext) -> Poll<Result<(), WorkerError>> {
+        Poll::Ready(worker.stop())
     }
 }
 

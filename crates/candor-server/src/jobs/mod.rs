@@ -16,7 +16,7 @@ use tokio::sync::Notify;
 
 pub(crate) use self::feed::Feed;
 pub(crate) use self::worker::work;
-use crate::{Metrics, Problem, hex, now, start_of_today};
+use crate::{Metrics, Problem, Traces, hex, now, start_of_today};
 
 const LONGEST_KEY: usize = 255;
 const LONGEST_CONVERSATION: usize = 128;
@@ -34,6 +34,8 @@ pub struct JobOptions {
     pub daily_usd: Option<f64>,
     /// How long runs may go on after a signal to stop, before they are left to the next worker.
     pub grace: Duration,
+    /// Where each run's spans go once it ends.
+    pub traces: Option<Traces>,
 }
 
 impl Default for JobOptions {
@@ -44,6 +46,7 @@ impl Default for JobOptions {
             max_runs_per_conversation: 20,
             daily_usd: None,
             grace: Duration::from_secs(5),
+            traces: None,
         }
     }
 }

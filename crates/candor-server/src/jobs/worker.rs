@@ -8,9 +8,9 @@ use std::time::Duration;
 use apalis_core::error::BoxDynError;
 use apalis_core::worker::builder::WorkerBuilder;
 use candor::internal::{Interrupt, Interruption, Pick, Taken};
-use candor::{Error, StoreError};
+use candor::{Error, Model, StoreError};
 use futures_util::future::{BoxFuture, Shared};
-use futures_util::{FutureExt, StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, TryFutureExt, stream};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::backend::Leased;
@@ -71,10 +71,7 @@ pub(crate) async fn work(jobs: Jobs, stop: impl Future<Output = ()> + Send + 'st
         failed: false,
     };
     let taken = stream::unfold(taker, async |mut taker| Some((stream::iter(taker.next().await?), taker)));
-    let running = WorkerBuilder::new(format!("candor-{}", std::process::id()))
-        .backend(Leased(taken.flatten().boxed()))
-        .build(async |job: Job| job.run().await.map_err(BoxDynError::from))
-        .run();
+    let running = tokio::spawn(run_all(Leased(taken.flatten().boxed())));
     let leaving = async {
         stop.await;
         sleep(worker.jobs.options().grace).await;
@@ -84,11 +81,20 @@ pub(crate) async fn work(jobs: Jobs, stop: impl Future<Output = ()> + Send + 'st
         }
     };
     tokio::select! {
-        ended = running => ended.map_err(|error| Error::Config(format!("the worker failed: {error}"))),
+        ended = running => ended.unwrap_or_else(|panic| Err(failed(panic))),
         never = leaving => never,
         never = worker.watch() => never,
         never = worker.listen() => never,
     }
+}
+
+fn run_all(jobs: Leased<Job>) -> BoxFuture<'static, Result<(), Error>> {
+    let worker = WorkerBuilder::new(format!("candor-{}", std::process::id())).backend(jobs);
+    worker.build(async |job: Job| job.run().await.map_err(BoxDynError::from)).run().map_err(failed).boxed()
+}
+
+fn failed(error: impl std::fmt::Display) -> Error {
+    Error::Config(format!("the worker failed: {error}"))
 }
 
 impl Worker {
@@ -228,6 +234,11 @@ impl Job {
         let result = attend(&hosted, taken, interrupt).await;
         if let Err(error) = &result {
             tracing::warn!(run, %error, "this worker could not finish a run");
+        }
+        if let (Ok(()), Some(traces)) = (&result, &slot.0.jobs.options().traces) {
+            traces
+                .export(hosted.runtime.store(), &run, hosted.workflow.identity().model.map(Model::spec))
+                .await;
         }
         drop(slot);
         result

@@ -6,13 +6,11 @@ use candor_core::journal::{Entry, Event};
 use sqlx::postgres::PgListener;
 
 use super::journal::{insert_entries, start_columns};
-use super::write::{Statement, Write};
+use super::write::{Row, Statement, Write};
 use super::{Lease, Pool, Store, StoreError, signed, storable, unsigned};
 use crate::clock::{Clock, SystemClock};
 
 const CHANNEL: &str = "candor_jobs";
-/// Of a run: nobody who is alive at `$1` holds it.
-const FREE: &str = "NOT EXISTS (SELECT 1 FROM holders WHERE holders.id = runs.holder AND alive_until > $1)";
 const RETURNING: &str = "RETURNING id, epoch, takes - 1, COALESCE(cancelled_at, 0)";
 
 /// A second run for the same key or the same turn of a conversation breaks a unique index.
@@ -117,7 +115,12 @@ impl Store {
             if matches!(self.0.writer, Pool::Postgres(_)) {
                 then.push(Statement::new("SELECT pg_notify($1, '')", [CHANNEL.into()]));
             }
-            if self.0.write(Write { guard: Statement::new(SUBMIT, values), then, durable: true }).await? {
+            if self
+                .0
+                .write(Write { guard: Statement::new(SUBMIT, values), then, durable: true })
+                .await?
+                .passed
+            {
                 return Ok(Submitted::Stored);
             }
             if let Some(earlier) = self.submitted_before(agent, terms).await? {
@@ -156,15 +159,17 @@ impl Store {
     pub async fn take_jobs(&self, pick: Pick<'_>) -> Result<Vec<Taken>, StoreError> {
         let skip = if matches!(self.0.writer, Pool::Postgres(_)) { "FOR UPDATE SKIP LOCKED" } else { "" };
         let cancelled = if pick.only_cancelled { "AND cancelled_at IS NOT NULL" } else { "" };
+        let held = self.0.writer.held();
+        // The epoch is compared since PostgreSQL rechecks a row that has changed, but not the heartbeats.
         let sql = format!(
-            "WITH chosen AS MATERIALIZED (SELECT id FROM runs WHERE agent = $3 AND kind = $4 AND takes IS NOT NULL
-                 AND takes >= $5 AND takes < $6 AND (holder IS NULL OR holder <> $2 AND {FREE}) {cancelled}
-                 ORDER BY started_at LIMIT $7 {skip})
-             UPDATE runs SET holder = $2, epoch = epoch + 1, takes = takes + 1 WHERE id IN (SELECT id FROM chosen)
+            "WITH free AS MATERIALIZED (SELECT id, epoch FROM runs WHERE agent = $2 AND kind = $3 AND takes IS NOT NULL
+                 AND takes >= $4 AND takes < $5 AND (holder IS NULL OR holder <> $1 AND NOT {held}) {cancelled}
+                 ORDER BY started_at LIMIT $6)
+             UPDATE runs SET holder = $1, epoch = epoch + 1, takes = takes + 1
+             WHERE id IN (SELECT id FROM runs WHERE (id, epoch) IN (SELECT id, epoch FROM free) AND takes IS NOT NULL {skip})
              {RETURNING}"
         );
         let values = [
-            signed(SystemClock.now()).into(),
             self.0.holder.id.as_str().into(),
             pick.agent.into(),
             pick.kind.into(),
@@ -175,13 +180,18 @@ impl Store {
         self.take(Statement::new(sql, values)).await
     }
 
-    async fn take(&self, statement: Statement) -> Result<Vec<Taken>, StoreError> {
-        let rows = self.0.write_returning(statement, self.0.holder.beat()).await?;
-        let taken = |(id, epoch, failed_takes, cancelled_at): (String, i64, i64, i64)| {
-            let lease = self.lease(&id, epoch, true);
-            Ok(Taken { id, failed_takes: unsigned(failed_takes)?, cancelled: cancelled_at > 0, lease })
+    async fn take(&self, guard: Statement) -> Result<Vec<Taken>, StoreError> {
+        let written = self.0.write(Write { guard, then: vec![self.0.heartbeat()], durable: false }).await?;
+        let taken = |row: &Row| {
+            let (id, failed_takes) = (row.text(0)?.to_owned(), unsigned(row.integer(2)?)?);
+            Ok(Taken {
+                lease: self.lease(&id, row.integer(1)?, true),
+                id,
+                failed_takes,
+                cancelled: row.integer(3)? > 0,
+            })
         };
-        rows.into_iter().map(taken).collect()
+        written.rows.iter().map(taken).collect()
     }
 
     /// Frees a job of this process's that has done no harm, so that the take does not count against it.
@@ -206,7 +216,7 @@ impl Store {
     pub async fn cancel_job(&self, id: &str) -> Result<bool, StoreError> {
         let sql = "UPDATE runs SET cancelled_at = $2 WHERE id = $1 AND takes IS NOT NULL";
         let statement = Statement::new(sql, [id.into(), signed(SystemClock.now()).into()]);
-        self.0.write(Write { durable: true, ..Write::of(statement) }).await
+        Ok(self.0.write(Write { durable: true, ..Write::of(statement) }).await?.passed)
     }
 
     /// Calls `wake` whenever any process submits a job, until the connection fails. SQLite cannot tell.
@@ -222,12 +232,13 @@ impl Store {
 
     pub async fn backlog(&self, agent: &str) -> Result<Backlog, StoreError> {
         let sql = format!(
-            "SELECT COUNT(*) FILTER (WHERE {FREE}), COUNT(*) FILTER (WHERE NOT {FREE}), MIN(started_at) FILTER (WHERE {FREE}),
-                    (SELECT COUNT(*) FROM runs WHERE outcome = 'needs_human' AND agent = $2)
-             FROM runs WHERE agent = $2 AND takes IS NOT NULL"
+            "SELECT COUNT(*) FILTER (WHERE NOT held), COUNT(*) FILTER (WHERE held), MIN(started_at) FILTER (WHERE NOT held),
+                    (SELECT COUNT(*) FROM runs WHERE outcome = 'needs_human' AND agent = $1)
+             FROM (SELECT started_at, {} AS held FROM runs WHERE agent = $1 AND takes IS NOT NULL) AS jobs",
+            self.0.reader.held()
         );
         let (queued, running, oldest, needs_human): (i64, i64, Option<i64>, i64) = on_pool!(&self.0.reader, pool => {
-            sqlx::query_as(sqlx::AssertSqlSafe(sql)).bind(signed(SystemClock.now())).bind(agent).fetch_one(pool).await?
+            sqlx::query_as(sqlx::AssertSqlSafe(sql)).bind(agent).fetch_one(pool).await?
         });
         Ok(Backlog {
             queued: unsigned(queued)?,

@@ -64,7 +64,7 @@ impl Lease {
         let creates = start.is_some();
         let sql = if let Some(start) = start {
             values.extend(start);
-            then.extend((!commit.last).then(|| holder.beat()));
+            then.extend((!commit.last).then(|| self.store.0.heartbeat()));
             CREATE_RUN
         } else if commit.last {
             values.push(Param::Integer(self.requeue.then_some(0)));
@@ -73,7 +73,7 @@ impl Lease {
             UPDATE_RUN
         };
         let write = Write { guard: Statement::new(sql, values), then, durable: commit.durable };
-        let stored = self.store.0.write(write).await?;
+        let stored = self.store.0.write(write).await?.passed;
         self.held = stored && !commit.last;
         match (stored, creates) {
             (true, _) => Ok(()),

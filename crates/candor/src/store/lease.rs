@@ -5,17 +5,13 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use super::write::{Statement, Write};
-use super::{Inner, Store, StoreError, signed, storable};
-use crate::clock::{Clock, SystemClock};
+use super::{Inner, Store, StoreError, storable};
 use crate::error::Error;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A process that has been silent this long is taken for dead.
 const SILENCE_MS: u64 = 4_000;
 const POLL: Duration = Duration::from_millis(200);
-
-const BEAT: &str =
-    "INSERT INTO holders VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until";
 
 /// This process, as the store knows it.
 #[derive(Debug)]
@@ -29,10 +25,6 @@ impl Holder {
     pub fn new() -> Self {
         let id = format!("{}-{:016x}", std::process::id(), fastrand::u64(..));
         Self { id, leases: AtomicUsize::new(0), beating: AtomicBool::new(false) }
-    }
-
-    pub fn beat(&self) -> Statement {
-        Statement::new(BEAT, [self.id.as_str().into(), signed(SystemClock.now() + SILENCE_MS).into()])
     }
 }
 
@@ -79,20 +71,16 @@ impl Store {
     }
 
     async fn take_if_free(&self, run: &str) -> Result<Option<i64>, StoreError> {
+        let held = self.0.writer.held();
+        let sql = format!(
+            "UPDATE runs SET holder = $2, epoch = epoch + 1 WHERE id = $1 AND NOT {held} RETURNING epoch"
+        );
         self.0.beat().await?;
-        Ok(on_pool!(&self.0.writer, pool => {
-            sqlx::query_scalar(
-                "UPDATE runs SET holder = $2, epoch = epoch + 1 WHERE id = $1 AND (holder IS NULL
-                   OR NOT EXISTS (SELECT 1 FROM holders WHERE holders.id = runs.holder AND alive_until > $3))
-                 RETURNING epoch",
-            )
-            .bind(storable(run))
-            .bind(&self.0.holder.id)
-            .bind(signed(SystemClock.now()))
-            .fetch_all(pool)
-            .await?
-            .pop()
-        }))
+        let taken = self
+            .0
+            .write(Write::of(Statement::new(sql, [run.into(), self.0.holder.id.as_str().into()])))
+            .await?;
+        taken.rows.first().map(|row| row.integer(0)).transpose()
     }
 
     pub(super) fn lease(&self, run: &str, epoch: i64, held: bool) -> Lease {
@@ -105,8 +93,17 @@ impl Store {
 }
 
 impl Inner {
+    pub(super) fn heartbeat(&self) -> Statement {
+        let sql = format!(
+            "INSERT INTO holders VALUES ($1, {} + {SILENCE_MS})
+             ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until",
+            self.writer.now()
+        );
+        Statement::new(sql, [self.holder.id.as_str().into()])
+    }
+
     async fn beat(&self) -> Result<(), StoreError> {
-        self.write(Write::of(self.holder.beat())).await.map(drop)
+        self.write(Write::of(self.heartbeat())).await.map(drop)
     }
 
     async fn release(&self, run: &str, epoch: i64) -> Result<(), StoreError> {

@@ -19,6 +19,7 @@ mod open;
 mod prune;
 mod runs;
 mod shared;
+mod sqlite;
 mod stats;
 mod timeline;
 mod write;
@@ -48,7 +49,7 @@ impl From<serde_json::Error> for StoreError {
     }
 }
 
-/// The connections under a store, for the job queue that shares its database.
+/// The connections under a store.
 #[derive(Debug, Clone)]
 pub enum Pool {
     /// A file, or memory.
@@ -66,13 +67,15 @@ struct Inner {
     /// SQLite has one writer at a time, so writes queue for one connection and never spin on its lock.
     writer: Pool,
     reader: Pool,
+    /// Takes over from `writer` for a file, except in migrating and pruning.
+    file: Option<sqlite::Writer>,
     holder: lease::Holder,
     /// A database in memory lasts only while a connection to it is open.
     _anchor: Option<std::sync::Mutex<sqlx::SqliteConnection>>,
 }
 
 impl Store {
-    /// The connections that write.
+    /// For tests that reach into the database.
     #[doc(hidden)]
     pub fn pool(&self) -> &Pool {
         &self.0.writer
@@ -82,6 +85,26 @@ impl Store {
     pub async fn close(&self) {
         on_pool!(&self.0.reader, pool => pool.close().await);
         on_pool!(&self.0.writer, pool => pool.close().await);
+        if let Some(file) = &self.0.file {
+            file.close().await;
+        }
+    }
+}
+
+impl Pool {
+    /// Of a run: its holder is alive. Leases go by the database's clock, as hosts' clocks may differ.
+    fn held(&self) -> String {
+        format!(
+            "EXISTS (SELECT 1 FROM holders WHERE holders.id = runs.holder AND alive_until > {})",
+            self.now()
+        )
+    }
+
+    fn now(&self) -> &'static str {
+        match self {
+            Self::Sqlite(_) => "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
+            Self::Postgres(_) => "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
+        }
     }
 }
 

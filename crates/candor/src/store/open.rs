@@ -10,6 +10,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 
 use super::lease::Holder;
+use super::sqlite::Writer;
 use super::{Inner, Pool, Store, StoreError};
 
 /// A released migration is never edited; a change is a new one at the end.
@@ -49,10 +50,10 @@ async fn memory() -> sqlx::Result<Inner> {
     let options = SqliteConnectOptions::from_str("sqlite::memory:")?.disable_statement_logging();
     let anchor = Some(Mutex::new(options.connect().await?));
     let pool = sqlite_pool(1, options);
-    Ok(Inner { writer: pool.clone(), reader: pool, holder: Holder::new(), _anchor: anchor })
+    Ok(Inner { writer: pool.clone(), reader: pool, file: None, holder: Holder::new(), _anchor: anchor })
 }
 
-async fn sqlite(path: &Path) -> sqlx::Result<Inner> {
+async fn sqlite(path: &Path) -> Result<Inner, Box<dyn std::error::Error + Send + Sync>> {
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder)?;
     }
@@ -78,11 +79,12 @@ async fn sqlite(path: &Path) -> sqlx::Result<Inner> {
     while let Err(error) = on_pool!(&writer, pool => pool.acquire().await.map(drop)) {
         let code = error.as_database_error().and_then(|error| error.code()?.parse::<i32>().ok());
         if code.is_none_or(|code| code & 0xff != 5) || began.elapsed() > PATIENCE {
-            return Err(error);
+            return Err(error.into());
         }
         tokio::time::sleep(Duration::from_millis(fastrand::u64(5..50))).await;
     }
-    Ok(Inner { writer, reader: sqlite_pool(4, options), holder: Holder::new(), _anchor: None })
+    let file = Some(Writer::start(path, PATIENCE)?);
+    Ok(Inner { writer, reader: sqlite_pool(4, options), file, holder: Holder::new(), _anchor: None })
 }
 
 async fn postgres(address: &str) -> sqlx::Result<Inner> {
@@ -93,10 +95,12 @@ async fn postgres(address: &str) -> sqlx::Result<Inner> {
     let first =
         tokio::time::timeout(PATIENCE, options.connect()).await.map_err(|_| sqlx::Error::PoolTimedOut)??;
     sqlx::Connection::close(first).await?;
-    let pool = Pool::Postgres(
-        PgPoolOptions::new().max_connections(8).acquire_timeout(PATIENCE).connect_lazy_with(options),
-    );
-    Ok(Inner { writer: pool.clone(), reader: pool, holder: Holder::new(), _anchor: None })
+    // Apart, so that slow statistics cannot hold up a heartbeat.
+    let pool = |connections| {
+        let pool = PgPoolOptions::new().max_connections(connections).acquire_timeout(PATIENCE);
+        Pool::Postgres(pool.connect_lazy_with(options.clone()))
+    };
+    Ok(Inner { writer: pool(6), reader: pool(4), file: None, holder: Holder::new(), _anchor: None })
 }
 
 async fn migrate(pool: &Pool) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {

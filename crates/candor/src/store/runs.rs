@@ -6,7 +6,6 @@ use serde::Serialize;
 use sqlx::Row;
 
 use super::{Store, StoreError, signed, storable, unsigned};
-use crate::clock::{Clock, SystemClock};
 
 /// The label of a run that was ended without its agent's code, because that kept failing.
 pub const SET_ASIDE: &str = "set_aside";
@@ -132,11 +131,10 @@ impl Store {
     #[doc(hidden)]
     pub async fn runs(&self, filter: &RunFilter, limit: u32) -> Result<Vec<RunSummary>, StoreError> {
         let (condition, values) = filter.condition();
+        let held = self.0.reader.held();
         let sql = format!(
-            "SELECT *, (SELECT alive_until FROM holders WHERE holders.id = holder) AS alive_until
-             FROM runs WHERE {condition} ORDER BY started_at DESC, id DESC LIMIT {limit}"
+            "SELECT *, {held} AS held FROM runs WHERE {condition} ORDER BY started_at DESC, id DESC LIMIT {limit}"
         );
-        let now = signed(SystemClock.now());
         on_pool!(&self.0.reader, pool => {
             let query = values.iter().fold(sqlx::query(sqlx::AssertSqlSafe(sql)), |query, value| match value {
                 Bound::Text(text) => query.bind(storable(text)),
@@ -148,7 +146,7 @@ impl Store {
                 let state = match &outcome {
                     Some(_) if label.as_deref() == Some(SET_ASIDE) => RunState::Error,
                     Some(_) => RunState::Ended,
-                    None if row.try_get::<Option<i64>, _>("alive_until")? > Some(now) => RunState::Running,
+                    None if row.try_get("held")? => RunState::Running,
                     None if row.try_get::<Option<i64>, _>("takes")?.is_some() => RunState::Queued,
                     None => RunState::Interrupted,
                 };

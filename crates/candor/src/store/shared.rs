@@ -5,6 +5,7 @@ use std::time::Duration;
 use candor_core::retry::millis;
 use serde_json::Value;
 
+use super::write::{Param, Statement, Write};
 use super::{Store, StoreError, signed, unsigned};
 
 /// A slot further ahead than this can only come from a clock that was set back.
@@ -23,18 +24,10 @@ impl Store {
     }
 
     pub(crate) async fn cache(&self, name: &str, value: &Value, expires_at: u64) -> Result<(), StoreError> {
-        on_pool!(&self.0.writer, pool => {
-            sqlx::query(
-                "INSERT INTO cache VALUES ($1, $2, $3)
-                 ON CONFLICT (name) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at",
-            )
-            .bind(name)
-            .bind(value.to_string())
-            .bind(signed(expires_at))
-            .execute(pool)
-            .await?;
-        });
-        Ok(())
+        let sql = "INSERT INTO cache VALUES ($1, $2, $3)
+                   ON CONFLICT (name) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at";
+        let values = [name.into(), Param::Text(Some(value.to_string())), signed(expires_at).into()];
+        self.0.write(Write::of(Statement::new(sql, values))).await.map(drop)
     }
 
     /// Books the service's next free slot, and says how long it is until then.
@@ -44,20 +37,13 @@ impl Store {
         interval: Duration,
         now: u64,
     ) -> Result<Duration, StoreError> {
-        let booked: Vec<i64> = on_pool!(&self.0.writer, pool => {
-            sqlx::query_scalar(
-                "INSERT INTO pace VALUES ($1, $2 + $3) ON CONFLICT (service) DO UPDATE
-                 SET next_at = $3 + CASE WHEN pace.next_at BETWEEN $2 AND $2 + $4 THEN pace.next_at ELSE $2 END
-                 RETURNING next_at - $3 - $2",
-            )
-            .bind(service)
-            .bind(signed(now))
-            .bind(signed(millis(interval)))
-            .bind(LONGEST_QUEUE_MS)
-            .fetch_all(pool)
-            .await?
-        });
-        let wait = booked.first().ok_or_else(|| StoreError::from(sqlx::Error::RowNotFound))?;
-        Ok(Duration::from_millis(unsigned(*wait)?))
+        let sql = "INSERT INTO pace VALUES ($1, $2 + $3) ON CONFLICT (service) DO UPDATE
+                   SET next_at = $3 + CASE WHEN pace.next_at BETWEEN $2 AND $2 + $4 THEN pace.next_at ELSE $2 END
+                   RETURNING next_at - $3 - $2";
+        let values =
+            [service.into(), signed(now).into(), signed(millis(interval)).into(), LONGEST_QUEUE_MS.into()];
+        let booked = self.0.write(Write::of(Statement::new(sql, values))).await?;
+        let wait = booked.rows.first().ok_or_else(|| StoreError::from(sqlx::Error::RowNotFound))?;
+        Ok(Duration::from_millis(unsigned(wait.integer(0)?)?))
     }
 }

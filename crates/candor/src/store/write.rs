@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use sqlx::{AssertSqlSafe, Connection};
+use futures_util::TryStreamExt;
+use sqlx::{AssertSqlSafe, Either, Executor, Row as _};
 
-use super::{Inner, Pool, StoreError, storable};
+use super::{Inner, StoreError, storable};
 
 /// A bound value. PostgreSQL needs to know the type even of a null.
 #[derive(Debug)]
@@ -61,6 +62,33 @@ impl Write {
     }
 }
 
+/// What a write's guard did.
+#[derive(Debug)]
+pub(super) struct Written {
+    pub passed: bool,
+    /// Those of its `RETURNING` clause.
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug)]
+pub(super) struct Row(pub Vec<Param>);
+
+impl Row {
+    pub fn integer(&self, index: usize) -> Result<i64, StoreError> {
+        match self.0.get(index) {
+            Some(Param::Integer(Some(number))) => Ok(*number),
+            _ => Err(sqlx::Error::ColumnNotFound(format!("integer {index}")).into()),
+        }
+    }
+
+    pub fn text(&self, index: usize) -> Result<&str, StoreError> {
+        match self.0.get(index) {
+            Some(Param::Text(Some(text))) => Ok(text),
+            _ => Err(sqlx::Error::ColumnNotFound(format!("text {index}")).into()),
+        }
+    }
+}
+
 macro_rules! bound {
     ($statement:expr) => {{
         let Statement { sql, values } = $statement;
@@ -73,42 +101,28 @@ macro_rules! bound {
 }
 
 impl Inner {
-    /// Says whether the guard let the write through.
-    pub(super) async fn write(&self, write: Write) -> Result<bool, StoreError> {
-        // PostgreSQL syncs every commit by itself.
-        let sync = write.durable && matches!(self.writer, Pool::Sqlite(_));
+    pub(super) async fn write(&self, write: Write) -> Result<Written, StoreError> {
+        if let Some(file) = &self.file {
+            return file.write(write).await;
+        }
+        // PostgreSQL syncs every commit. It must: a worker outlives its crash, and would leave a hole.
         on_pool!(&self.writer, pool => {
-            let mut connection = pool.acquire().await?;
-            if sync {
-                sqlx::query("PRAGMA synchronous = FULL").execute(&mut *connection).await?;
+            let mut transaction = pool.begin().await?;
+            let mut written = Written { passed: false, rows: Vec::new() };
+            for item in transaction.fetch_many(bound!(write.guard)).try_collect::<Vec<_>>().await? {
+                match item {
+                    Either::Left(done) => written.passed |= done.rows_affected() > 0,
+                    Either::Right(row) => {
+                        let cell = |index| row.try_get(index).map(Param::Integer).or_else(|_| row.try_get(index).map(Param::Text));
+                        written.rows.push(Row((0..row.len()).map(cell).collect::<Result<_, _>>()?));
+                    }
+                }
             }
-            let mut transaction = connection.begin().await?;
-            let passed = bound!(write.guard).execute(&mut *transaction).await?.rows_affected() > 0;
-            for statement in write.then.into_iter().filter(|_| passed) {
+            for statement in write.then.into_iter().filter(|_| written.passed) {
                 bound!(statement).execute(&mut *transaction).await?;
             }
             transaction.commit().await?;
-            if sync {
-                sqlx::query("PRAGMA synchronous = NORMAL").execute(&mut *connection).await?;
-            }
-            Ok(passed)
-        })
-    }
-
-    /// Runs a statement that returns an ID and three numbers for each row that it changes, and then another.
-    pub(super) async fn write_returning(
-        &self,
-        statement: Statement,
-        then: Statement,
-    ) -> Result<Vec<(String, i64, i64, i64)>, StoreError> {
-        on_pool!(&self.writer, pool => {
-            let mut transaction = pool.begin().await?;
-            let rows = bound!(statement).fetch_all(&mut *transaction).await?;
-            if !rows.is_empty() {
-                bound!(then).execute(&mut *transaction).await?;
-            }
-            transaction.commit().await?;
-            Ok(rows.iter().map(sqlx::FromRow::from_row).collect::<Result<_, _>>()?)
+            Ok(written)
         })
     }
 }
