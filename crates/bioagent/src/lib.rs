@@ -4,6 +4,7 @@
 //! [`candor::Runtime::run`]. [`Stored`] reads a run's report and evidence back from the store.
 
 mod analyst;
+pub mod ask;
 pub mod cli;
 mod literature;
 mod result;

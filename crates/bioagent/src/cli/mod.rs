@@ -1,6 +1,7 @@
 //! The `bioagent` command: its subcommands, and what they share.
 
 mod analyse;
+mod ask;
 mod config;
 mod options;
 mod out;
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use candor::internal::History;
 use candor::{AnyWorkflow, Environment, RunResult};
-use candor_commands::{Common, Program, Purpose, Shared, output};
+use candor_commands::{Common, Program, Purpose, Session, Shared, output};
 use clap::Parser;
 use serde::Deserialize;
 use serde_json::Value;
@@ -21,6 +22,7 @@ use serde_json::Value;
 pub use self::config::ConfigFile;
 pub use self::options::Options;
 pub use self::out::OutFile;
+use crate::ask::{ASK_KIND, Asker};
 use crate::{Analyst, ExitOn, KIND, Settings};
 
 /// Judges a sequencing control sample against its thresholds, or says why it could not.
@@ -44,6 +46,8 @@ enum Command {
     /// Write a sample's quality report, from result files or the pipeline API
     #[command(visible_alias = "analyze", after_help = EXIT_CODES)]
     Analyse(analyse::Analyse),
+    /// Ask a follow-up question about a stored analysis
+    Ask(ask::Ask),
     /// Print the analyst's graph, and the most that one analysis can spend
     Plan(plan::Plan),
     /// Serve the API and the chat over HTTP, and run their jobs
@@ -62,17 +66,18 @@ pub fn main() -> ExitCode {
         let session = session.or_store(file.store());
         match command {
             Command::Analyse(analyse) => analyse.execute(&file, &session).await,
+            Command::Ask(ask) => ask.execute(&file, &session).await,
             Command::Plan(plan) => plan.execute(&file, &session),
             Command::Serve(serve) => serve.execute(&file, &session).await,
             Command::Worker(worker) => worker.execute(&file, &session).await,
-            Command::Shared(shared) => shared.execute(&BioAgent, &session).await,
+            Command::Shared(shared) => shared.execute(&BioAgent(&session), &session).await,
         }
     })
 }
 
-struct BioAgent;
+struct BioAgent<'a>(&'a Session);
 
-impl Program for BioAgent {
+impl Program for BioAgent<'_> {
     const NAME: &'static str = "bioagent";
 
     async fn rebuild(
@@ -81,6 +86,10 @@ impl Program for BioAgent {
         purpose: Purpose,
         environment: &Environment,
     ) -> anyhow::Result<Box<dyn AnyWorkflow>> {
+        if run.kind == ASK_KIND {
+            let store = if purpose == Purpose::Resume { Some(self.0.open_store().await?) } else { None };
+            return Ok(Box::new(Asker::from_stored(&run.config, environment, store)?));
+        }
         ensure!(
             run.kind == KIND,
             "this is a run of the kind `{}`; use the program that started it",

@@ -1,0 +1,99 @@
+//! Checking a model's answer, which may speak both of the analysis and of the what-ifs that it asked for.
+
+use bioagent_qc::Assessment;
+use bioagent_report::Literature;
+use candor::{ClaimKind, Draft, Facts, Ledger, Unsupported};
+use serde_json::json;
+
+use super::sections::{Section, Topic};
+use super::subject::Subject;
+use super::tools::{Reading, read};
+use super::what_if::WhatIf;
+use crate::writing::Brief;
+
+pub(super) struct Review {
+    pub unsupported: Vec<Unsupported>,
+    pub what_ifs: Vec<WhatIf>,
+}
+
+/// A statement stands if it is true of the analysis or of one of the what-ifs.
+pub(super) fn review(answer: &str, question: &str, subject: &Subject, ledger: &Ledger) -> Review {
+    let (mut sections, mut what_ifs) = (Vec::from_iter(subject.section(Topic::Verdict, None)), Vec::new());
+    // The first call read the analysis. Its raw figures are left out, as they are bound to no metric.
+    for call in ledger.tool_calls().skip(1).filter(|call| call.result.is_ok()) {
+        match read(subject, &call.tool, &call.arguments) {
+            Ok(Reading::Section(section)) => sections.push(section),
+            Ok(Reading::WhatIf(what_if)) if !what_ifs.contains(&*what_if) => what_ifs.push(*what_if),
+            Ok(Reading::WhatIf(_)) | Err(_) => {}
+        }
+    }
+    let facts_of = |assessment| facts(assessment, subject, question, &sections, &what_ifs);
+    let real = facts_of(&subject.assessment);
+    let supposed: Vec<Facts> = what_ifs.iter().map(|what_if| facts_of(&what_if.assessment)).collect();
+
+    let mut unsupported = false_in_all(answer, std::iter::once(&real).chain(&supposed));
+    // The claim check leaves conditionals alone, but here they are the point, and code knows their truth.
+    for claim in consequences(answer) {
+        let worlds = if supposed.is_empty() { std::slice::from_ref(&real) } else { &supposed };
+        let faults = false_in_all(&claim, worlds.iter());
+        unsupported.extend(faults.into_iter().filter(|fault| fault.kind == ClaimKind::Comparison));
+    }
+    Review { unsupported, what_ifs }
+}
+
+fn facts(
+    assessment: &Assessment,
+    subject: &Subject,
+    question: &str,
+    read: &[Section],
+    what_ifs: &[WhatIf],
+) -> Facts {
+    let mut facts = Brief::new(assessment, &subject.basis.evidence, subject.papers()).facts;
+    facts.given(question);
+    what_ifs.iter().for_each(|what_if| facts.given(&what_if.conditions()));
+    for (run, text) in read.iter().flat_map(|section| &section.statements) {
+        facts.result("assessment", run.as_deref(), &json!({}), &json!(text));
+    }
+    for gap in &subject.gaps {
+        facts.result("assessment", None, &json!({}), &json!(gap.reason()));
+    }
+    if subject.literature == Literature::Unavailable {
+        facts.count(&["papers", "articles", "publications", "studies", "literature"], None);
+    }
+    facts
+}
+
+fn false_in_all<'a>(text: &str, worlds: impl Iterator<Item = &'a Facts>) -> Vec<Unsupported> {
+    let faults = worlds.map(|facts| Draft::check(text, facts).unsupported().to_vec());
+    let in_both = |mut kept: Vec<Unsupported>, others: Vec<Unsupported>| {
+        kept.retain(|fault| others.iter().any(|other| other.text == fault.text));
+        kept
+    };
+    faults.reduce(in_both).unwrap_or_default()
+}
+
+/// What the answer says would be so, as plain statements: "If …, run 2 would fail" gives "run 2 does fail".
+fn consequences(answer: &str) -> Vec<String> {
+    let answer = answer.replace("wouldn't", "would not").replace("wouldn’t", "would not");
+    let sentences =
+        answer.lines().flat_map(|line| line.split(". ")).filter(|sentence| !sentence.ends_with('?'));
+    let plain = |sentence: &str| {
+        let (before, after) = sentence.split_once(" would ")?;
+        let is_condition = |part: &&str| {
+            let first = part.split_whitespace().next().unwrap_or_default().to_lowercase();
+            ["if", "with", "at", "under", "yes", "no"].contains(&&*first)
+        };
+        let subject: Vec<&str> = before.split(", ").skip_while(is_condition).collect();
+        let ends = [" if ", " would ", ", ", "; "];
+        let after = ends.iter().fold(after, |text, end| text.split(end).next().unwrap_or(text));
+        let after = after.trim_start_matches("still ").trim_start_matches("then ");
+        let becomes = ["be ", "become ", "remain ", "stay "].iter().find_map(|verb| after.strip_prefix(verb));
+        let changed_to = after.strip_prefix("change ").and_then(|rest| Some(rest.split_once("to ")?.1));
+        let subject = Some(subject.join(", ")).filter(|subject| !subject.is_empty())?;
+        Some(match becomes.or(changed_to) {
+            Some(state) => format!("{subject} is {state}"),
+            None => format!("{subject} does {after}"),
+        })
+    };
+    sentences.filter_map(plain).collect()
+}

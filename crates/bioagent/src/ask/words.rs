@@ -1,0 +1,231 @@
+//! A question as the words that code knows. A word that it does not know could change the meaning, so
+//! then there is no reading at all.
+
+use bioagent_qc::{Evidence, Filter, Measure, Metric, Since, VariantType};
+
+use super::sections::Topic;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Word {
+    Type(VariantType),
+    Measure(Measure),
+    /// One that has no variant type.
+    Metric(Metric),
+    /// As typed, with its per cent sign.
+    Number(String),
+    Date(Since),
+    Run(String),
+    Runs,
+    AllRuns,
+    Last,
+    Rows(Filter),
+    AtLeast,
+    AtMost,
+    Threshold,
+    Thresholds,
+    /// It makes the question a hypothetical one.
+    Suppose,
+    /// It says that the runs named are those to judge.
+    Only,
+    Without,
+    /// The figure or date that follows is where something starts, or what it was.
+    From,
+    /// Passing or failing.
+    Outcome,
+    Why,
+    Topic(Topic),
+    And,
+    Filler,
+}
+
+/// Phrases are parted by commas. The longest one that fits is taken.
+const PHRASES: &[(Word, &str)] = &[
+    (Word::Type(VariantType::Snv), "snv,snvs,snp,snps,single nucleotide variant,single nucleotide variants"),
+    (Word::Type(VariantType::Indel), "indel,indels,insertions and deletions"),
+    (Word::Type(VariantType::Sv), "sv,svs,structural variant,structural variants"),
+    (Word::Type(VariantType::All), "pooled"),
+    (Word::Measure(Measure::F1), "f1,f 1,f score,f measure,fscore"),
+    (Word::Measure(Measure::Recall), "recall,sensitivity"),
+    (Word::Measure(Measure::Precision), "precision,ppv,positive predictive value"),
+    (Word::Metric(Metric::Icc), "icc,intraclass correlation,intraclass correlation coefficient"),
+    (Word::Metric(Metric::MedianCv), "cv,median cv,coefficient of variation,median coefficient of variation"),
+    (Word::Metric(Metric::Overlap), "overlap,replicate overlap"),
+    (
+        Word::Rows(Filter::All),
+        "all rows,all row,all filter,filter all,filter = all,filter were all,filter was all",
+    ),
+    (Word::Rows(Filter::All), "unfiltered,unfiltered rows,unfiltered calls,all calls,all instead of pass"),
+    (
+        Word::Rows(Filter::Pass),
+        "pass rows,pass row,pass filter,filter pass,filter = pass,pass calls,pass variants",
+    ),
+    (Word::Rows(Filter::Pass), "filter were pass,filter was pass,pass instead of all"),
+    (Word::Filler, "instead of pass,instead of pass rows,instead of the pass rows,rather than pass"),
+    (Word::AllRuns, "all runs,all the runs,all of the runs,every run"),
+    (Word::Runs, "run,runs,ones"),
+    (Word::Last, "last,latest,newest,most recent"),
+    (Word::AtLeast, "minimum,min,at least,above,over,floor,>,> =,≥,or more,or higher,or better,exceed"),
+    (Word::AtMost, "maximum,max,at most,below,under,ceiling,<,< =,≤,or less,or lower,up to a maximum"),
+    (
+        Word::Threshold,
+        "threshold,cutoff,cut off,limit,bar,requirement,pass mark,criterion,required,require,under a",
+    ),
+    (Word::Thresholds, "thresholds,cutoffs,cut offs,limits,requirements,criteria,minimums,minima"),
+    (
+        Word::Suppose,
+        "if,whatif,suppose,supposing,assume,assuming,imagine,would,what about,how about,try,set,=",
+    ),
+    (Word::Suppose, "raise,raised,raising,lower,lowered,lowering,tighten,tightened,relax,relaxed,recompute"),
+    (
+        Word::Only,
+        "only,just,alone,judge,judged,judging,use,used,using,consider,considered,count,counted,rejudge",
+    ),
+    (Word::Only, "include,included,look at,looked at,restrict,restricted,limited,keep,kept"),
+    (Word::Without, "without,exclude,excluded,excluding,ignore,ignored,ignoring,drop,dropped,remove,removed"),
+    (Word::Without, "leave out,left out,except"),
+    (Word::From, "from,since,instead of,rather than"),
+    (
+        Word::Outcome,
+        "pass,passes,passed,passing,fail,fails,failed,failing,failure,failures,verdict,incomplete",
+    ),
+    (Word::Outcome, "not pass,didn t pass,outcome"),
+    (Word::Why, "why,explain,reason,reasons,cause,caused,how come,went wrong,wrong,what failed,check,checks"),
+    (Word::Topic(Topic::Alerts), "alert,alerts,active alerts,open alerts"),
+    (Word::Topic(Topic::Reproducibility), "reproducibility,reproducible"),
+    (Word::Topic(Topic::History), "history,drift,drifting,trend,trends,what changed"),
+    (Word::Topic(Topic::Strata), "strata,weakest regions,weakest strata"),
+    (Word::Topic(Topic::Findings), "findings"),
+    (Word::Topic(Topic::Literature), "literature,papers"),
+    (Word::And, "and,but,plus,&,/,;"),
+    (
+        Word::Filler,
+        "what,what s,which,how,how many,the,a,an,is,are,was,were,be,been,being,had,has,have,to,of,for,on,in",
+    ),
+    (
+        Word::Filler,
+        "at,with,we,i,you,our,my,me,us,it,its,this,that,there,any,did,do,does,will,still,then,instead,also",
+    ),
+    (
+        Word::Filler,
+        "happen,happens,change,changed,changes,sample,score,scores,please,show,list,tell,both,get,got,qc",
+    ),
+    (
+        Word::Filler,
+        "need,needed,needs,must,want,wanted,demand,demanded,accept,accepted,allowed,acceptable,became,went",
+    ),
+    (
+        Word::Filler,
+        "increase,increased,reduce,reduced,decrease,decreased,stricter,moved,make,made,result,now,up,down",
+    ),
+];
+
+const COUNTS: [&str; 12] =
+    ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+
+enum Piece {
+    Known(Word),
+    Text(String),
+}
+
+/// `None` if any word is unknown.
+pub(super) fn words(question: &str, evidence: &Evidence) -> Option<Vec<Word>> {
+    let question =
+        question.to_lowercase().replace("per cent", "%").replace("percent", "%").replace(" %", "%");
+    let pieces: Vec<Piece> = question.split_whitespace().flat_map(|typed| pieces(typed, evidence)).collect();
+    let (mut rest, mut words) = (pieces.as_slice(), Vec::new());
+    while let Some(first) = rest.first() {
+        let (word, length) = match first {
+            Piece::Known(word) => (word.clone(), 1),
+            Piece::Text(_) => longest_phrase(rest)?,
+        };
+        rest = rest.get(length..)?;
+        match (words.last_mut(), word) {
+            (Some(last @ Word::Runs), Word::Number(number)) if length == 1 && is_count(&number) => {
+                *last = Word::Run(run_numbered(&number, evidence)?);
+            }
+            (_, word) => words.push(word),
+        }
+    }
+    words.retain(|word| *word != Word::Filler);
+    Some(words)
+}
+
+pub(super) fn is_count(number: &str) -> bool {
+    number.chars().all(|c| c.is_ascii_digit())
+}
+
+fn longest_phrase(pieces: &[Piece]) -> Option<(Word, usize)> {
+    let fits = |phrase: &str| {
+        let is_there = |(at, part)| matches!(pieces.get(at), Some(Piece::Text(text)) if text == part);
+        phrase.split(' ').enumerate().all(is_there).then(|| phrase.split(' ').count())
+    };
+    let fitting =
+        PHRASES.iter().filter_map(|(word, list)| Some((word, list.split(',').filter_map(fits).max()?)));
+    fitting.max_by_key(|(_, length)| *length).map(|(word, length)| (word.clone(), length))
+}
+
+/// "Run 2" is the run whose name ends in that number, if just one does.
+fn run_numbered(number: &str, evidence: &Evidence) -> Option<String> {
+    let number: u64 = number.parse().ok()?;
+    let ends_so = |name: &&String| {
+        name.rsplit(|c: char| !c.is_ascii_digit()).next().and_then(|end| end.parse().ok()) == Some(number)
+    };
+    only(evidence.runs.iter().map(|run| &run.name).filter(ends_so)).cloned()
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}
+
+/// The pieces of what stands between two spaces.
+fn pieces(typed: &str, evidence: &Evidence) -> Vec<Piece> {
+    let core = typed.trim_start_matches(['"', '\'', '`', '(', '“']);
+    let core = core.trim_end_matches(['"', '\'', '`', ')', '”', '?', '!', '.', ',', ';', ':']);
+    let mut pieces = match name_or_date(core, evidence) {
+        Some(word) => vec![Piece::Known(word)],
+        None => {
+            split(&core.strip_prefix("all.").map_or(core.to_owned(), |measure| format!("pooled {measure}")))
+        }
+    };
+    if typed.ends_with(['?', '.', ',', ';']) {
+        pieces.push(Piece::Known(Word::And));
+    }
+    pieces
+}
+
+fn name_or_date(text: &str, evidence: &Evidence) -> Option<Word> {
+    if let Some(count) = COUNTS.iter().position(|count| *count == text) {
+        return Some(Word::Number((count + 1).to_string()));
+    }
+    if text.parse::<f64>().is_ok() {
+        return None;
+    }
+    if text == evidence.sample.as_str().to_lowercase() {
+        return Some(Word::Filler);
+    }
+    let names = || evidence.runs.iter().map(|run| &run.name);
+    let exact = only(names().filter(|name| name.to_lowercase() == text));
+    let numbered = || run_numbered(text.strip_prefix("run").filter(|rest| is_count(rest))?, evidence);
+    exact.cloned().or_else(numbered).map(Word::Run).or_else(|| text.parse().ok().map(Word::Date))
+}
+
+fn split(text: &str) -> Vec<Piece> {
+    let (mut rest, mut pieces) = (text, Vec::new());
+    while let Some(first) = rest.chars().next() {
+        let digit_follows = rest.chars().nth(1).is_some_and(|c| c.is_ascii_digit());
+        let is_number = first.is_ascii_digit() || (first == '.' && digit_follows);
+        let belongs =
+            |c: char| if is_number { c.is_ascii_digit() || ".,%".contains(c) } else { c.is_alphanumeric() };
+        let length = rest.find(|c| !belongs(c)).unwrap_or(rest.len()).max(first.len_utf8());
+        let (piece, after) = rest.split_at(length);
+        match piece {
+            _ if is_number => pieces.push(Piece::Known(Word::Number(piece.trim_end_matches(',').to_owned()))),
+            // A minus sign is no hyphen.
+            "-" if digit_follows && pieces.is_empty() => pieces.push(Piece::Text(piece.to_owned())),
+            "." | "-" | "_" | ":" | "'" | "’" => {}
+            _ => pieces.push(Piece::Text(piece.to_owned())),
+        }
+        rest = after;
+    }
+    pieces
+}

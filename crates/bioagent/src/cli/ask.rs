@@ -1,0 +1,52 @@
+//! `bioagent ask`.
+
+use anyhow::Context;
+use candor::internal::RunFilter;
+use candor_commands::{Session, output};
+
+use super::{ConfigFile, Options};
+use crate::KIND;
+use crate::ask::{Asker, FollowUp};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Ask {
+    /// The analysis's run ID, or `last` for the newest analysis
+    id: String,
+    /// Such as "What if the minimum indel F1 were 0.97?"
+    question: String,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// anthropic:NAME, openai:NAME, openai-responses:NAME or none [env: AGENT_MODEL] [default: none]
+    #[arg(long)]
+    model: Option<String>,
+    /// Accepted as by `analyse`; a question never goes to PubMed
+    #[arg(long, hide = true)]
+    offline: bool,
+}
+
+impl Ask {
+    pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
+        let options = Options { model: self.model, offline: self.offline, ..Options::default() };
+        let settings = options.settings(file, &session.environment)?;
+        let runtime = session.open_runtime().await?;
+        let store = runtime.store();
+        let about = match self.id.trim() {
+            "last" => {
+                let analyses = RunFilter { kind: Some(KIND.to_owned()), ..RunFilter::default() };
+                store.runs(&analyses, 1).await?.pop().context("the store holds no analysis yet")?
+            }
+            id => store.run(id).await?.ok_or_else(|| candor::Error::NoSuchRun(id.to_owned()))?,
+        };
+        let asker = Asker::new(&settings, &session.environment, store.clone())?;
+        let result = runtime.run(&asker, FollowUp { about: about.id, question: self.question }).await?;
+        store.close().await;
+
+        if self.json {
+            output::print_json(&result)?;
+        } else {
+            output::print(&output::answer_or_message("bioagent", &result))?;
+        }
+        Ok(result.outcome.exit_code())
+    }
+}
