@@ -2,21 +2,44 @@
 
 use bioagent_qc::{Status, Verdict};
 
+use crate::plot::Figure;
+
 /// What the document is written for. Each has room for a different amount of detail.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Medium {
     Markdown,
+    Terminal,
+    Html,
 }
 
 pub struct Document {
     pub title: String,
     /// Only a partial report has one.
     pub notice: Option<String>,
+    /// `None` for a refusal.
+    pub verdict: Option<Verdict>,
+    /// The verdict's grounds, or the refusal, in one sentence.
+    pub headline: String,
+    /// The run's ID and time.
+    pub stamp: String,
     pub sections: Vec<Section>,
+}
+
+impl Document {
+    pub fn verdict_label(&self) -> String {
+        self.verdict
+            .map_or("REFUSED".to_owned(), |verdict| format!("Verdict: {}", verdict.name().to_uppercase()))
+    }
+
+    pub fn tone(&self) -> Tone {
+        self.verdict.map_or(Tone::Bad, Tone::from)
+    }
 }
 
 pub struct Section {
     pub title: &'static str,
+    /// Whether a chat page shows its tables and plots.
+    pub has_results: bool,
     pub blocks: Vec<Block>,
 }
 
@@ -30,8 +53,18 @@ pub enum Block {
     Facts(Vec<(&'static str, Text)>),
     Table(Table),
     Quote(String),
+    /// Only HTML shows it.
+    Figure(Figure),
+    /// Detail that only HTML has room for. It opens on a click, and in print.
+    Folded {
+        title: String,
+        blocks: Vec<Block>,
+    },
     /// What a model wrote, under a label that says so.
-    Model { label: String, blocks: Vec<Block> },
+    Model {
+        label: String,
+        blocks: Vec<Block>,
+    },
 }
 
 #[derive(PartialEq)]

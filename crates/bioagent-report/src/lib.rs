@@ -4,6 +4,7 @@
 //! turns it into a document that holds no markup, and `render` alone adds markup and escapes.
 
 mod document;
+mod plot;
 mod render;
 mod report;
 mod write;
@@ -14,9 +15,33 @@ pub use report::{
 
 use document::Medium;
 
+/// For [`Report::html_fragment`]. Every rule is scoped to the fragment, so a page's own styles are safe.
+pub const STYLESHEET: &str = include_str!("render/report.css");
+
 impl Report {
     /// A partial report opens with its notice, so nothing should be put before this text.
     pub fn markdown(&self) -> String {
         render::markdown(&write::document(self, Medium::Markdown))
+    }
+
+    /// Coloured text, at most `width` columns wide. Only a command is never broken, so that it can be copied.
+    pub fn terminal(&self, width: usize) -> String {
+        render::terminal(&write::document(self, Medium::Terminal), width, true)
+    }
+
+    /// [`Self::terminal`] for `NO_COLOR`.
+    pub fn terminal_without_colour(&self, width: usize) -> String {
+        render::terminal(&write::document(self, Medium::Terminal), width, false)
+    }
+
+    /// One file that needs no other, and no network.
+    pub fn html(&self) -> String {
+        render::page(&write::document(self, Medium::Html))
+    }
+
+    /// The notice, verdict, tables and plots, or the whole of a refusal. It has no script, no `style`
+    /// and no `id`, so a page under a strict content security policy can show several.
+    pub fn html_fragment(&self) -> String {
+        render::fragment(&write::document(self, Medium::Html))
     }
 }

@@ -6,9 +6,11 @@ use crate::document::{Block, Document, Span, Step, Style, Table, Text, Tone, pri
 pub fn markdown(document: &Document) -> String {
     let mut parts = Vec::from_iter(document.notice.as_deref().map(|notice| line(&notice.into())));
     parts.push(format!("## {}", line(&document.title.as_str().into())));
+    let mut lead = Some(Text::strong(document.verdict_label() + ".").and(format!(" {}", document.headline)));
     for section in &document.sections {
         parts.push(format!("### {}", section.title));
-        parts.extend(section.blocks.iter().map(block));
+        parts.extend(lead.take().as_ref().map(line));
+        parts.extend(section.blocks.iter().map(block).filter(|part| !part.is_empty()));
     }
     parts.join("\n\n") + "\n"
 }
@@ -19,7 +21,10 @@ fn block(content: &Block) -> String {
         Block::Paragraph(text) | Block::Note(text) => line(text),
         Block::Bullets(items) => lines(items.iter().map(|item| format!("- {}", line(item)))),
         Block::Steps(steps) => lines(steps.iter().zip(1..).map(|(content, number)| step(number, content))),
-        Block::Facts(facts) => lines(facts.iter().map(|(name, value)| format!("- **{name}:** {}", line(value)))),
+        Block::Facts(facts) => {
+            lines(facts.iter().map(|(name, value)| format!("- **{name}:** {}", line(value))))
+        }
+        Block::Figure(_) | Block::Folded { .. } => String::new(),
         Block::Table(content) => table(content),
         Block::Quote(words) => format!("> {}", line(&format!("“{words}”").into())),
         Block::Model { label, blocks } => {

@@ -1,33 +1,45 @@
-//! The built-in writer.
+//! The built-in writer: one module for each section.
 
-use bioagent_qc::Check;
+mod advice;
+mod causes;
+mod concordance;
+mod context;
+mod figures;
+mod history;
+mod provenance;
+mod recommendations;
+mod refusal;
+mod reproducibility;
+mod summary;
+mod words;
 
-use crate::document::{Block, Cell, Column, Document, Medium, Section, Table, Text};
-use crate::report::Report;
+use crate::document::{Document, Medium, Section};
+use crate::report::{Analysis, Report};
 
-pub fn document(report: &Report, _medium: Medium) -> Document {
+pub fn document(report: &Report, medium: Medium) -> Document {
     match report {
-        Report::Refusal(refusal) => {
-            let gaps = Block::Bullets(refusal.gaps.iter().map(|gap| gap.to_string().into()).collect());
-            let sections = vec![Section { title: "What Failed", blocks: vec![gaps] }];
-            Document { title: format!("No Quality Report: {}", refusal.sample), notice: None, sections }
-        }
-        Report::Analysis(analysis) => {
-            let assessment = &analysis.assessment;
-            let row = |(run, check): (Option<&str>, &Check)| -> Vec<Cell> {
-                let value = check.value_text().unwrap_or_else(|| "no data".to_owned());
-                vec![run.unwrap_or("replicates").into(), check.title().into(), value.into(), check.status.label().into()]
-            };
-            let columns = ["Run", "Check", "Value", "Result"].map(Column::words).into();
-            let blocks = vec![
-                Block::Paragraph(Text::strong(format!("Verdict: {}.", assessment.verdict.name().to_uppercase()))),
-                Block::Table(Table { columns, rows: assessment.checks().map(row).collect() }),
-            ];
-            Document {
-                title: format!("Quality Report: {}", assessment.sample),
-                notice: analysis.notice.clone(),
-                sections: vec![Section { title: "Executive Summary", blocks }],
-            }
-        }
+        Report::Analysis(analysis) => of_analysis(analysis, medium),
+        Report::Refusal(refusal) => refusal::document(refusal),
+    }
+}
+
+fn of_analysis(analysis: &Analysis, medium: Medium) -> Document {
+    let words = |title, blocks| Section { title, has_results: false, blocks };
+    let results = |title, blocks| Section { title, has_results: true, blocks };
+    Document {
+        title: format!("Quality Report: {}", analysis.assessment.sample),
+        notice: summary::notice(analysis),
+        verdict: Some(analysis.assessment.verdict),
+        headline: summary::headline(analysis),
+        stamp: provenance::stamp(&analysis.provenance),
+        sections: vec![
+            words("Executive Summary", summary::section(analysis)),
+            results("Concordance Analysis", concordance::section(analysis, medium)),
+            results("Reproducibility Analysis", reproducibility::section(analysis)),
+            words("Active Alerts", context::alerts(analysis)),
+            words("Literature Context", context::literature(analysis)),
+            words("Recommendations", recommendations::section(analysis)),
+            words("Data Provenance", provenance::section(analysis, medium)),
+        ],
     }
 }

@@ -1,0 +1,92 @@
+//! Why there is no report. It uses a gap's reason, never a service's words, which could hold figures.
+
+use candor_core::failure::{Cause, Class};
+use candor_core::gap::Gap;
+
+use super::summary::group_by;
+use super::words::list;
+use super::{advice, provenance};
+use crate::document::{Block, Document, Section, Step, Text};
+use crate::report::Refusal;
+
+pub fn document(refusal: &Refusal) -> Document {
+    let section = |title, blocks| Section { title, has_results: false, blocks };
+    let failed = refusal.gaps.iter().map(|gap| Text::strong(&gap.tool).and(format!(": {}.", gap.reason())));
+    let tools = group_by(refusal.gaps.iter().map(|gap| gap.tool.as_str()), |tool| *tool);
+    let lost = list(tools.iter().filter_map(|same| same.first()).map(|tool| supplies(tool)));
+    let retrieved =
+        if refusal.retrieved.is_empty() { "nothing".to_owned() } else { refusal.retrieved.join(", ") };
+    let address = refusal.address.as_deref().map(provenance::without_secrets);
+
+    let mut facts = Vec::from_iter((!lost.is_empty()).then(|| ("Not retrieved", lost.into())));
+    facts.push(("Retrieved", retrieved.into()));
+    facts.extend(address.as_ref().map(|address| ("Source", Text::code(address))));
+
+    let mut steps = Vec::new();
+    let own = refusal.advice.as_deref().map(Step::new);
+    for step in
+        own.into_iter().chain(refusal.gaps.iter().filter_map(|gap| step(refusal, gap, address.as_deref())))
+    {
+        if !steps.contains(&step) {
+            steps.push(step);
+        }
+    }
+    Document {
+        title: format!("No Quality Report: {}", refusal.sample),
+        notice: None,
+        verdict: None,
+        headline: format!("{} was not assessed. This is neither a pass nor a fail.", refusal.sample),
+        stamp: provenance::stamp(&refusal.provenance),
+        sections: vec![
+            section("What Failed", vec![Block::Bullets(failed.collect())]),
+            section("What To Do", vec![Block::Steps(steps)]),
+            section(
+                "Data Provenance",
+                vec![Block::Facts(
+                    facts.into_iter().chain(provenance::of_run(&refusal.provenance)).collect(),
+                )],
+            ),
+        ],
+    }
+}
+
+fn supplies(tool: &str) -> &str {
+    match tool {
+        "get_pipeline_runs" => "the sample's runs",
+        "get_concordance_results" => "the concordance results",
+        "get_concordance_summary" => "the concordance summary",
+        "get_reproducibility" => "the reproducibility results",
+        "get_active_alerts" => "the alerts",
+        "read_results" => "the results in the files",
+        other => other,
+    }
+}
+
+fn step(refusal: &Refusal, gap: &Gap, address: Option<&str>) -> Option<Step> {
+    let has = |tool: &str| refusal.gaps.iter().any(|gap| gap.tool == tool && gap.cause == Cause::Stated);
+    // These two routes say "no data" with a 404, which is no fault of the address.
+    let says_no_data =
+        gap.status == Some(404) && matches!(&*gap.tool, "get_concordance_summary" | "get_reproducibility");
+    if gap.cause != Cause::Stated && !says_no_data {
+        return Some(advice::for_failure(gap, address, refusal.start_command.as_deref()));
+    }
+    let sample = &refusal.sample;
+    Some(Step::new(match &*gap.tool {
+        _ if refusal.advice.is_some() => return None,
+        _ if gap.class == Class::Limit => Text::ours("A limit was reached. Analyse the benchmark files directly, or see the limits in `bioagent plan`."),
+        "get_pipeline_runs" => {
+            format!("Check the spelling and letter case of {sample}, and that this is the pipeline that ran it.").into()
+        }
+        _ if has("get_pipeline_runs") => return None,
+        "get_concordance_results" => format!(
+            "The pipeline knows {sample}, but has no results for it yet. Wait for a running run to finish, or check that the benchmarking step stored its results."
+        )
+        .into(),
+        "get_reproducibility" if !has("get_concordance_results") => {
+            Text::ours("Run the pipeline's reproducibility step on two or more replicates, or use `--task concordance_only`.")
+        }
+        "read_results" => "Correct or replace the file named above, and run this again.".into(),
+        _ if refusal.gaps.len() > 1 => return None,
+        _ => Text::ours("See the trace with `bioagent runs show`, and run this again."),
+    }))
+}

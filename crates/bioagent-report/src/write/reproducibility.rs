@@ -1,0 +1,126 @@
+//! The replicates against each other.
+
+use bioagent_qc::{Metric, ReproducibilityAssessment, Tool};
+use bioagent_vcf::{Agreement, Comparison, Measure, Pair, Replicate};
+
+use super::words::{self, UNKNOWN, check_table, thousands};
+use super::{figures, summary};
+use crate::document::{Block, Cell, Column, Table, Text, Tone};
+use crate::report::Analysis;
+
+pub fn section(analysis: &Analysis) -> Vec<Block> {
+    let Some(judged) = &analysis.assessment.reproducibility else {
+        return vec![Block::Paragraph(absence(analysis))];
+    };
+    let figures = &judged.figures;
+    let names = if figures.replicates.is_empty() {
+        "The replicates".to_owned()
+    } else {
+        words::list(&figures.replicates)
+    };
+    let lead = format!(
+        "{names} were compared. The ICC and CV of allele fractions rest on {} alleles.",
+        thousands(figures.n_variants)
+    );
+    let mut blocks = vec![Block::Paragraph(lead.into()), check_table(judged.checks.iter())];
+    if let Some(comparison) = &figures.comparison {
+        let undefined = comparison.overall.icc.reason();
+        blocks.extend(
+            undefined.map(|why| Block::Paragraph(format!("The ICC is undefined, since {why}.").into())),
+        );
+        blocks.extend([by_type(judged, comparison), pairs(comparison)]);
+        let note = "Only the checks in the first table are judged. The ICC is ICC(A,1), over alleles in every replicate at a depth of 10 or more. Bias is the first replicate's allele fraction minus the second's.";
+        blocks.push(Block::Note(note.into()));
+        blocks.extend(figures::bland_altman(comparison).map(Block::Figure));
+        blocks.push(replicates(comparison));
+    }
+    blocks
+}
+
+fn absence(analysis: &Analysis) -> Text {
+    let (assessment, tool) = (&analysis.assessment, Tool::GetReproducibility);
+    if let Some(lack) = assessment.missing.iter().find(|lack| lack.tool == tool) {
+        Text::toned(Tone::Doubtful, "No data.").and(format!(" {}, which is not a pass.", lack.detail))
+    } else if let Some(why) = assessment.not_assessed.iter().find(|why| why.starts_with("Reproducibility")) {
+        why.as_str().into()
+    } else {
+        let why = if summary::is_reproducibility_lost(analysis) {
+            words::because(analysis, tool.name())
+        } else {
+            "its source failed".to_owned()
+        };
+        Text::toned(Tone::Doubtful, "Unavailable.").and(format!(" Reproducibility is unknown, since {why}."))
+    }
+}
+
+fn shown<T>(measure: Measure<T>, format: impl Fn(T) -> String) -> Cell {
+    measure.value().map_or(UNKNOWN.into(), |value| format(value).into())
+}
+
+fn by_type(judged: &ReproducibilityAssessment, comparison: &Comparison) -> Block {
+    let against = |metric: Metric, value| {
+        let checks = judged.checks.iter().filter(|check| check.metric == metric);
+        metric.format_against(
+            value,
+            &checks.filter_map(|check| Some(check.threshold?.value)).collect::<Vec<_>>(),
+        )
+    };
+    let row = |(name, part): (&str, &Agreement)| {
+        let cv = |measure| shown(measure, |value| against(Metric::MedianCv, value));
+        let icc = shown(part.icc, |value| against(Metric::Icc, value));
+        let overlaps = part.pairs.iter().filter_map(|pair| pair.overlap.value());
+        let lowest = overlaps
+            .min_by(f64::total_cmp)
+            .map_or(UNKNOWN.to_owned(), |value| against(Metric::Overlap, value));
+        let counted = thousands(part.n_variants);
+        vec![
+            name.into(),
+            counted.into(),
+            icc,
+            cv(part.median_cv),
+            cv(part.p90_cv),
+            cv(part.heterozygous_median_cv),
+            lowest.into(),
+        ]
+    };
+    let titles =
+        ["Alleles", "ICC", "Median CV", "90th centile CV", "Median CV, heterozygous", "Lowest overlap"];
+    let parts = [("All", &comparison.overall), ("SNV", &comparison.snv), ("Indel", &comparison.indel)];
+    let columns = [Column::words("Type")].into_iter().chain(titles.map(Column::numbers)).collect();
+    Block::Table(Table { columns, rows: parts.map(row).into() })
+}
+
+fn pairs(comparison: &Comparison) -> Block {
+    let row = |pair: &Pair| {
+        vec![
+            format!("{} and {}", pair.a, pair.b).into(),
+            thousands(pair.shared).into(),
+            format!("{} / {}", thousands(pair.only_a), thousands(pair.only_b)).into(),
+            shown(pair.genotype_concordance, |value| Metric::Overlap.format(value)),
+            shown(pair.bland_altman, |agreement| format!("{:+.4}", agreement.bias)),
+            shown(pair.bland_altman, |bioagent_vcf::BlandAltman { limits: [low, high], .. }| {
+                format!("{low:+.3} to {high:+.3}")
+            }),
+        ]
+    };
+    let titles = ["Shared", "In one only", "Genotype concordance", "Bias", "Limits of agreement"];
+    let columns = [Column::words("Pair")].into_iter().chain(titles.map(Column::numbers)).collect();
+    Block::Table(Table { columns, rows: comparison.overall.pairs.iter().map(row).collect() })
+}
+
+fn replicates(comparison: &Comparison) -> Block {
+    let row = |file: &Replicate| {
+        let depths = file.depth_convention.map_or("none".to_owned(), |fields| fields.to_string());
+        let cells = [
+            file.name.clone(),
+            file.column.clone(),
+            depths,
+            thousands(file.alleles),
+            thousands(file.alleles_without_depth),
+        ];
+        cells.map(Cell::from).into()
+    };
+    let columns = ["Replicate", "Sample column", "Depths from"].map(Column::words).into_iter();
+    let columns = columns.chain(["Alleles", "Without depth"].map(Column::numbers)).collect();
+    Block::Table(Table { columns, rows: comparison.replicates.iter().map(row).collect() })
+}
