@@ -13,9 +13,7 @@ QUESTION: Any = [{"role": "user", "content": "q"}]
 
 def client_options(reply: dict[str, Any]) -> dict[str, Any]:
     kind = "text/event-stream" if reply["streamed"] else "application/json"
-    response = httpx2.Response(
-        reply["status"], headers={"content-type": kind}, text=reply["body"]
-    )
+    response = httpx2.Response(reply["status"], headers={"content-type": kind}, text=reply["body"])
     http_client = httpx2.Client(transport=httpx2.MockTransport(lambda _: response))
     return {"api_key": "k", "base_url": "http://127.0.0.1", "http_client": http_client}
 
