@@ -13,6 +13,8 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use super::{ConfigFile, Options, OutFile};
 use crate::{Analyst, FileAccess, Request, Settings, Stored};
 
+const DEFAULT_WIDTH: usize = 80;
+
 #[derive(Debug, clap::Args)]
 pub(super) struct Analyse {
     /// The sample's ID, such as HG002
@@ -71,8 +73,13 @@ async fn report_of(store: &Store, result: &RunResult) -> anyhow::Result<Report> 
 }
 
 fn for_terminal(report: &Report, session: &Session) -> String {
-    let _ = session;
-    report.markdown()
+    let width = terminal_size::terminal_size().map_or(DEFAULT_WIDTH, |(width, _)| width.0.into());
+    let environment = &session.environment;
+    if environment.get("NO_COLOR").is_some() || environment.get("TERM") == Some("dumb") {
+        report.terminal_without_colour(width)
+    } else {
+        report.terminal(width)
+    }
 }
 
 /// It shows only while replicate VCFs are read.

@@ -43,7 +43,7 @@ impl OutFile {
     pub fn write(&self, result: &RunResult, report: &Report) -> anyhow::Result<()> {
         let text = match self.format {
             Format::Markdown => report.markdown(),
-            Format::Html => bail!("this build cannot write HTML"),
+            Format::Html => report.html(),
             Format::Json => serde_json::to_string_pretty(result)? + "\n",
         };
         fs::write(&self.path, text).with_context(|| format!("cannot write {}", self.path.display()))
