@@ -38,6 +38,8 @@ pub(super) struct Judged {
     pub prose: Option<Prose>,
     /// Why the latest draft did not pass whole.
     pub rejection: Option<Rejection>,
+    /// How many were checked, for the gap. The graph is what limits them.
+    pub drafts: u32,
 }
 
 impl State {

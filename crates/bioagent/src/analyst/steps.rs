@@ -79,6 +79,7 @@ impl Analyst {
             draft: None,
             prose: None,
             rejection: None,
+            drafts: 0,
         });
         if skipped.is_none() || self.model.is_some() {
             let so_far = self.analysis(state, context)?;
@@ -135,8 +136,9 @@ impl Analyst {
     }
 
     pub(super) fn report(&self, state: &mut State, context: &mut Context<'_>) -> Result<Next<Step>, Halt> {
-        let rejected = state.judged()?.rejection.take();
-        state.gaps.extend(rejected.map(|rejection| rejection.gap()));
+        let judged = state.judged()?;
+        let rejected = judged.rejection.take().map(|rejection| rejection.gap(judged.drafts));
+        state.gaps.extend(rejected);
         let report = self.analysis(state, context)?;
         // The model's prose has had its check; the rest is code's own.
         let draft = Draft::rendered(finish(state, report, context)?);
@@ -205,6 +207,7 @@ pub(super) fn check(state: &mut State, context: &mut Context<'_>) -> Result<Step
     // A repair that made things worse does not undo what the first draft got right.
     judged.prose = kept.or(judged.prose.take());
     judged.rejection = rejection;
+    judged.drafts += 1;
     let Some(rejection) = &judged.rejection else { return Ok(Step::Report) };
     context.note("rejected_draft", rejection)?;
     Ok(Step::Write)
@@ -220,7 +223,8 @@ async fn propose_query(judged: &Judged, context: &mut Context<'_>) -> Result<Opt
     let prompt = Prompt::new("the search query", writing::QUERY_INSTRUCTIONS, &request).with_schema(&schema);
     let Ok(reply) = context.ask(prompt).await? else { return Ok(None) };
     let query = writing::read_object(&reply).and_then(|Proposal { query }| {
-        Query::from_model(&query, &judged.evidence).ok_or_else(|| "no word of it may be sent".to_owned())
+        Query::from_model(&query, &judged.evidence)
+            .ok_or_else(|| "it is too long, or none of it may be sent".to_owned())
     });
     if let Err(reason) = &query {
         context.note("rejected_query", &json!({"text": reply, "reason": reason}))?;

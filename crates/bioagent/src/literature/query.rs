@@ -7,6 +7,8 @@ use bioagent_qc::{Assessment, Evidence, Metric, Pattern, VariantType};
 
 /// PubMed ANDs every word, so a longer query finds nothing.
 const MAX_CONCEPTS: usize = 8;
+/// Past this it is a sentence, whose first words are not its subject.
+const MAX_PROPOSED_CONCEPTS: usize = 16;
 const MAX_SYNONYMS: usize = 4;
 const MAX_WORD_CHARS: usize = 40;
 
@@ -114,7 +116,7 @@ impl Query {
         Self(words.split(' ').map(|word| vec![word.to_owned()]).collect())
     }
 
-    /// What may be sent of a model's query; `None` if that is nothing.
+    /// What may be sent of a model's query; `None` if that is nothing, or it is no query.
     pub fn from_model(text: &str, evidence: &Evidence) -> Option<Self> {
         let private = PrivateWords::of(evidence);
         // Field tags such as [Title/Abstract] switch off PubMed's own synonyms.
@@ -134,6 +136,9 @@ impl Query {
                 }
                 (operator, kept_previous) = ("AND", keep);
             }
+        }
+        if concepts.len() > MAX_PROPOSED_CONCEPTS {
+            return None;
         }
         concepts.truncate(MAX_CONCEPTS);
         concepts.iter_mut().for_each(|synonyms| synonyms.truncate(MAX_SYNONYMS));

@@ -117,7 +117,7 @@ impl Rejection {
     }
 
     /// It counts the faults and quotes none: rejected text belongs in the trace alone.
-    pub fn gap(&self) -> Gap {
+    pub fn gap(&self, drafts: u32) -> Gap {
         let (class, what) = match (self.is_readable, self.faults.len()) {
             (false, _) => {
                 (Class::Permanent, "its reply was not the JSON object that was asked for".to_owned())
@@ -131,6 +131,8 @@ impl Rejection {
                 format!("its text held {count} statements that the evidence does not support"),
             ),
         };
-        Gap::new(MODEL, class, format!("{what}, so built-in text stands in its place"))
+        let mut gap = Gap::new(MODEL, class, format!("{what}, so built-in text stands in its place"));
+        gap.attempts = drafts;
+        gap
     }
 }

@@ -44,6 +44,10 @@ async fn no_name_path_or_figure_of_the_lab_reaches_pubmed() {
     for (proposed, sent) in [
         ("DIP indel dip_run002 errors /data/lab/x.csv 0.918 C:\\lab", "indel errors"),
         ("\"Dip\"[Title/Abstract] AND (indel OR insertion OR DIP-sample) NOT cancer", "(indel OR insertion)"),
+        (
+            "The control sample was checked and it was found that the recall of one run is under its threshold",
+            "indel calling accuracy benchmarking",
+        ),
         ("DIP DIP_run002", "indel calling accuracy benchmarking"),
     ] {
         let world =

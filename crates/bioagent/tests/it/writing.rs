@@ -59,6 +59,7 @@ async fn what_fails_twice_is_in_the_trace_and_nowhere_else() {
     let result = serde_json::to_value(result).unwrap();
     assert_eq!((ending(&result), &result["writer"]), (("partial", Some("fail")), &json!("builtin")));
     assert_eq!((gaps(&result), world.calls(Prose)), (vec!["model unsupported".to_owned()], 2));
+    assert_eq!(result["gaps"][0]["attempts"], 2);
     assert!(!result.to_string().contains("0.8731") && !result.to_string().contains("is a possible cause"));
 }
 
