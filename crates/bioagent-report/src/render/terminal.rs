@@ -2,12 +2,12 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::document::{Block, Document, Style, Table, Text, Tone, printable};
+use crate::document::{Block, Column, Document, Span, Style, Table, Text, Tone, printable};
 
 const WIDTHS: (usize, usize) = (40, 120);
 const GUTTER: &str = "  ";
-/// A column of words is not squeezed below this; the table becomes a list instead.
-const NARROWEST: usize = 12;
+/// A longer word in a table may be broken.
+const LONGEST_WORD: usize = 32;
 
 struct Screen {
     has_colour: bool,
@@ -73,7 +73,7 @@ impl Screen {
                     self.hang("", "  ", &Text::strong(format!("{name}:")).and(" ").and(value.clone()), width)
                 })
                 .collect(),
-            Block::Table(table) => self.table(table, width),
+            Block::Table(table) => self.table(&by_column(table), width),
             Block::Quote(words) => self.hang("  ", "  ", &format!("“{words}”").into(), width),
             Block::Model { label, blocks } => {
                 let label = self.hang("", "", &Text::strong(format!("{label}:")), width - 2);
@@ -126,47 +126,62 @@ impl Screen {
         lines.iter().map(finish).collect()
     }
 
-    fn table(&self, table: &Table, width: usize) -> Vec<String> {
-        let Some(widths) = fit(table, width) else { return self.records(table, width) };
-        let row = |cells: Vec<&Text>| -> Vec<String> {
-            let wrapped: Vec<Vec<Line>> =
-                cells.iter().zip(&widths).map(|(text, &width)| self.wrap(text, width)).collect();
-            let line = |at: usize| {
-                let padded =
-                    wrapped.iter().zip(&widths).zip(&table.columns).map(|((lines, width), column)| {
-                        let (text, used) =
-                            lines.get(at).map_or(("", 0), |(text, used)| (text.as_str(), *used));
-                        let pad = " ".repeat(width.saturating_sub(used));
-                        if column.is_numeric { pad + text } else { format!("{text}{pad}") }
-                    });
-                padded.collect::<Vec<_>>().join(GUTTER).trim_end().to_owned()
-            };
-            (0..wrapped.iter().map(Vec::len).max().unwrap_or(0)).map(line).collect()
-        };
-        let titles: Vec<Text> = table.columns.iter().map(|column| Text::strong(&column.title)).collect();
-        let mut lines = row(titles.iter().collect());
-        lines.push(
-            self.paint("2", &widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>().join(GUTTER)),
-        );
-        lines.extend(table.rows.iter().flat_map(|cells| row(cells.iter().map(|cell| &cell.text).collect())));
+    /// A table that is too wide is split in two, each half under the first column again.
+    fn table(&self, table: &[Stack], width: usize) -> Vec<String> {
+        let widths = fit(table, width);
+        if let ([names, rest @ ..], true) = (table, span(&widths) > width && table.len() > 2) {
+            let half = |part: &[Stack]| self.table(&[std::slice::from_ref(names), part].concat(), width);
+            let (left, right) = rest.split_at(rest.len() / 2);
+            return [half(left), vec![String::new()], half(right)].concat();
+        }
+        let titles = table.iter().map(|stack| Text::strong(&stack.column.title)).collect::<Vec<_>>();
+        let mut lines = self.row(table, &widths, titles.iter());
+        let rules: Vec<String> = widths.iter().map(|&width| "─".repeat(width)).collect();
+        lines.push(self.paint("2", &rules.join(GUTTER)));
+        for at in 0..table.first().map_or(0, |stack| stack.cells.len()) {
+            lines.extend(self.row(
+                table,
+                &widths,
+                table.iter().filter_map(|stack| stack.cells.get(at).copied()),
+            ));
+        }
         lines
     }
 
-    /// A table that cannot fit, as one item for each row.
-    fn records(&self, table: &Table, width: usize) -> Vec<String> {
-        let record = |cells: &Vec<crate::document::Cell>| {
-            let named = table.columns.iter().zip(cells).zip([""].into_iter().chain(std::iter::repeat("; ")));
-            let text = named.fold(Text::default(), |text, ((column, cell), joint)| {
-                text.and(format!("{joint}{}: ", column.title)).and(cell.text.clone())
+    fn row<'a>(
+        &self,
+        table: &[Stack],
+        widths: &[usize],
+        cells: impl Iterator<Item = &'a Text>,
+    ) -> Vec<String> {
+        let wrapped: Vec<Vec<Line>> =
+            cells.zip(widths).map(|(text, &width)| self.wrap(text, width)).collect();
+        let line = |at: usize| {
+            let padded = wrapped.iter().zip(widths).zip(table).map(|((lines, width), stack)| {
+                let (text, used) = lines.get(at).map_or(("", 0), |(text, used)| (text.as_str(), *used));
+                let pad = " ".repeat(width.saturating_sub(used));
+                if stack.column.is_numeric { pad + text } else { format!("{text}{pad}") }
             });
-            self.hang("• ", "  ", &text, width)
+            padded.collect::<Vec<_>>().join(GUTTER).trim_end().to_owned()
         };
-        table.rows.iter().flat_map(record).collect()
+        (0..wrapped.iter().map(Vec::len).max().unwrap_or(0)).map(line).collect()
     }
 }
 
+/// One column of a table, with its cells.
+#[derive(Clone)]
+struct Stack<'a> {
+    column: &'a Column,
+    cells: Vec<&'a Text>,
+}
+
+fn by_column(table: &Table) -> Vec<Stack<'_>> {
+    let cells = |at: usize| table.rows.iter().filter_map(|cells| Some(&cells.get(at)?.text)).collect();
+    table.columns.iter().enumerate().map(|(at, column)| Stack { column, cells: cells(at) }).collect()
+}
+
 fn styled_chars(text: &Text) -> Vec<(char, &'static str)> {
-    let of_span = |span: &crate::document::Span| {
+    let of_span = |span: &Span| {
         let (prefix, code) = match span.style {
             Style::Plain => ("", ""),
             Style::Strong => ("", "1"),
@@ -183,23 +198,33 @@ fn columns(chars: &[(char, &str)]) -> usize {
     chars.iter().filter_map(|(c, _)| c.width()).sum()
 }
 
-/// Each column's width. Titles wrap first, then the widest column of words; a number never does.
-fn fit(table: &Table, width: usize) -> Option<Vec<usize>> {
-    let room = width.checked_sub(GUTTER.len() * table.columns.len().saturating_sub(1))?;
-    let widths_with = |title_width: fn(&str) -> usize| -> Vec<usize> {
-        let of_column = |(at, column): (usize, &crate::document::Column)| {
-            let cells = table.rows.iter().filter_map(|cells| cells.get(at));
-            cells.map(|cell| columns(&styled_chars(&cell.text))).fold(title_width(&column.title), usize::max)
-        };
-        table.columns.iter().enumerate().map(of_column).collect()
+fn span(widths: &[usize]) -> usize {
+    widths.iter().sum::<usize>() + GUTTER.len() * widths.len().saturating_sub(1)
+}
+
+/// Each column's width, as near to fitting as it can be. Titles and words wrap; a number never does.
+fn fit(table: &[Stack], width: usize) -> Vec<usize> {
+    let whole = |text: &Text| columns(&styled_chars(text));
+    let word = |text: &Text| {
+        let longest = styled_chars(text).split(|&(c, _)| c == ' ').map(columns).max();
+        longest.unwrap_or(0).min(LONGEST_WORD).min(width / 2)
     };
-    let mut widths = widths_with(|title| title.width());
-    if widths.iter().sum::<usize>() > room {
-        widths = widths_with(|title| title.split(' ').map(UnicodeWidthStr::width).max().unwrap_or(0));
+    let range = |stack: &Stack| {
+        let title = Text::from(stack.column.title.as_str());
+        let least =
+            stack.cells.iter().map(|text| if stack.column.is_numeric { whole(text) } else { word(text) });
+        (
+            least.fold(word(&title), usize::max),
+            stack.cells.iter().map(|text| whole(text)).fold(whole(&title), usize::max),
+        )
+    };
+    let (least, mut widths): (Vec<usize>, Vec<usize>) = table.iter().map(range).unzip();
+    for _ in width..span(&widths) {
+        let loose = widths.iter_mut().zip(&least).zip(table).filter(|((width, least), _)| **width > **least);
+        let loosest =
+            loose.max_by_key(|((width, least), stack)| (stack.column.is_numeric, **width - **least));
+        let Some(((width, _), _)) = loosest else { break };
+        *width -= 1;
     }
-    for _ in room..widths.iter().sum() {
-        let of_words = widths.iter_mut().zip(&table.columns).filter(|(_, column)| !column.is_numeric);
-        *of_words.map(|(width, _)| width).max().filter(|width| **width > NARROWEST)? -= 1;
-    }
-    Some(widths)
+    widths
 }

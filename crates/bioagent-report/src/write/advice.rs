@@ -36,7 +36,10 @@ pub fn for_failure(gap: &Gap, address: Option<&str>, start_command: Option<&str>
             ": often a login page, a proxy or another service. Check `--pipeline` or `PIPELINE_API_BASE`, and whether a sign-in stands in the way.",
         ),
         (Cause::NotConnected, _) => {
-            return start(about("Nothing answers as ", ". If the address is right, start the server"));
+            return start(about(
+                "No connection could be made to ",
+                ". If the address is right, start the server",
+            ));
         }
         (Cause::Status, Some(500..)) | (Cause::CircuitOpen, _) => {
             return start(about("Read the log of ", ", and check its database. If it is down, start it"));

@@ -56,8 +56,11 @@ pub fn blocks(assessment: &Assessment) -> Vec<Block> {
 }
 
 fn describe(assessment: &Assessment, finding: &Finding) -> Text {
-    // Later observations are of later runs, and of F1 rather than its parts.
-    let mut ranked: Vec<&Observation> = finding.observations.iter().rev().collect();
+    // The latest run leads, but control rules are listed gravest first.
+    let mut ranked: Vec<&Observation> = finding.observations.iter().collect();
+    if finding.pattern != Pattern::ControlViolation {
+        ranked.reverse();
+    }
     ranked.sort_by_cached_key(|observation| !concerns_failure(assessment, observation));
     let count = if ranked.len() > OBSERVATIONS_SHOWN { 1 } else { OBSERVATIONS_SHOWN };
     let rest = ranked.split_off(count.min(ranked.len()));
@@ -66,7 +69,7 @@ fn describe(assessment: &Assessment, finding: &Finding) -> Text {
         text = text.and(format!(" {}", observation.text));
     }
     if finding.pattern.is_from_history() || finding.pattern == Pattern::ControlWarning {
-        text = text.and(if rest.is_empty() { "" } else { " The history table has the other metrics." });
+        text = text.and(if rest.is_empty() { "" } else { " The history table has the rest." });
     } else if rest.iter().all(|observation| observation.runs.len() == 1 && observation.variant_type.is_some())
     {
         let names = finding.runs();
@@ -189,7 +192,7 @@ pub fn step(assessment: &Assessment, finding: &Finding) -> Option<Step> {
             "bcftools stats -f PASS -T CONFIDENT.bed CALLS.vcf.gz | grep ^TSTV",
         ),
         DownwardDrift => Step::new(
-            "Lay the drift beside the log of reagent lots, instrument service and software versions, and look for what changed where it starts.",
+            "Find the run where the decline starts, and check what changed then: reagent lots, instrument service or software versions.",
         ),
         ControlViolation => Step::new(format!(
             "Review {names} under the lab's procedure for an out-of-control result. Set a new baseline only after a deliberate change."

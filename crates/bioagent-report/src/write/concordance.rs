@@ -18,15 +18,16 @@ pub fn section(analysis: &Analysis, medium: Medium) -> Vec<Block> {
         return vec![Block::Paragraph(why.map_or("No run in scope has results.", String::as_str).into())];
     };
     let mut blocks = Vec::new();
+    if medium == Medium::Html {
+        blocks.push(Block::Figure(figures::against_thresholds(analysis)));
+    }
     if assessment.runs.len() > RUNS_IN_FULL {
         blocks.push(overview(assessment));
     }
     if assessment.runs.len() > 1 {
         blocks.extend(by_run(assessment, latest));
     }
-    if medium == Medium::Html {
-        blocks.push(Block::Figure(figures::against_thresholds(analysis)));
-    }
+
     // The newest failure is the run that a reader will look into.
     let focus = assessment.runs.iter().rfind(|run| run.verdict == Verdict::Fail).unwrap_or(latest);
     let has_counts = |run: &RunAssessment| run.checks.iter().any(|check| check.interval.is_some());

@@ -85,7 +85,7 @@ pub fn against_thresholds(analysis: &Analysis) -> Figure {
     };
     Figure {
         title: "Each run against its thresholds".into(),
-        key: "● pass, ▲ uncertain, ✕ fail. Dashes mark the threshold, and whiskers the 95% interval where there are counts. Scales differ, and need not start at 0.".into(),
+        key: "● pass, ▲ uncertain, ✕ fail. Dashes mark the threshold, and whiskers the 95% interval where there are counts. Each plot has its own scale.".into(),
         source: source(analysis, None),
         plots: match runs.as_slice() {
             [run] => run.totals.iter().map(|total| of_type(run, total.variant_type)).collect(),

@@ -32,7 +32,7 @@ pub fn blocks(analysis: &Analysis, medium: Medium) -> Vec<Block> {
     {
         let have = plural(have, "run", "runs");
         let text = format!(
-            "Not tested for drift or control rules: with {have}, there are too few. They take {need} and {for_limits}."
+            "Not tested for drift or control rules: the history has {have}, where drift takes {need} and control limits take {for_limits}."
         );
         blocks.push(Block::Paragraph(text.into()));
     } else {

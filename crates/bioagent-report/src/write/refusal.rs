@@ -38,14 +38,9 @@ pub fn document(refusal: &Refusal) -> Document {
         headline: format!("{} was not assessed. This is neither a pass nor a fail.", refusal.sample),
         stamp: provenance::stamp(&refusal.provenance),
         sections: vec![
-            section("What Failed", vec![Block::Bullets(failed.collect())]),
+            section("What Failed", vec![Block::Bullets(failed.collect()), Block::Facts(facts)]),
             section("What To Do", vec![Block::Steps(steps)]),
-            section(
-                "Data Provenance",
-                vec![Block::Facts(
-                    facts.into_iter().chain(provenance::of_run(&refusal.provenance)).collect(),
-                )],
-            ),
+            section("Data Provenance", vec![Block::Facts(provenance::of_run(&refusal.provenance))]),
         ],
     }
 }

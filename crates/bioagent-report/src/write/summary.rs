@@ -88,6 +88,7 @@ fn of_runs(assessment: &Assessment) -> Option<String> {
         ([only], ..) => format!("Run {} {}.", only.name, verb(only.verdict)),
         (_, 0, 0) if total == 2 => "Both runs pass.".to_owned(),
         (_, 0, 0) => format!("All {total} runs pass."),
+        (_, count, _) if count == total => format!("Each of the {total} runs fails."),
         (_, _, 0) => format!("{fail}."),
         (_, 0, _) => format!("{lack}."),
         _ => format!("{fail}, and {lack}."),
@@ -194,6 +195,9 @@ fn failure(assessment: &Assessment, group: &Group) -> Option<Text> {
         (_, None) => String::new(),
         (Status::MarginalFail, Some(_)) if group.len() == 1 => " This is marginal.".to_owned(),
         (_, Some(_)) if marginal == group.len() => " Each failure is marginal.".to_owned(),
+        (_, Some(band)) if marginal == 0 && group.len() > 1 => {
+            format!(" None is marginal: that band ends at {band}.")
+        }
         (_, Some(band)) if marginal == 0 => format!(" This is not marginal: that band ends at {band}."),
         (_, Some(_)) => format!(" Of these, {} marginal.", plural(marginal, "is", "are")),
     };
@@ -252,8 +256,9 @@ fn uncertain(assessment: &Assessment) -> Option<Text> {
     let (run, check) = tightest(&checks)?;
     let place = run.map_or_else(String::new, |run| format!(" in {run}"));
     let lead = plural(checks.len(), "pass is uncertain", "passes are uncertain");
+    let example = if checks.len() > 1 { "for one, " } else { "" };
     Some(Text::strong(lead).and(format!(
-        ": {} is {}{place}, but its 95% interval ({}) reaches below {}.",
+        ": {example}{} is {}{place}, but its 95% interval ({}) reaches below {}.",
         check.title(),
         check.value_text()?,
         check.interval_text()?,

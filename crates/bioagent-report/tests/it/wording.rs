@@ -1,0 +1,163 @@
+use bioagent_qc::{Origin, Run, RunStatus, Source, VariantType};
+use bioagent_report::{Analysis, Citation, Literature, Paper, Prose, Report};
+use candor_core::failure::{Cause, Fault};
+use candor_core::outcome::Outcome;
+
+use crate::fixtures::*;
+
+#[test]
+fn sections_come_in_their_order() {
+    let text = markdown(of_indels(&[97_000]));
+    assert!(text.starts_with("## Quality Report: HG002\n"));
+    let titles: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("### ")).collect();
+    assert_eq!(
+        titles.join(", "),
+        "Executive Summary, Concordance Analysis, Reproducibility Analysis, Active Alerts, Literature Context, Recommendations, Data Provenance"
+    );
+    assert_says(
+        &text,
+        &["**Verdict: PASS.**", "No action is needed", "Not tested for drift or control rules"],
+    );
+}
+
+#[test]
+fn a_failure_says_where_by_how_much_and_what_to_do() {
+    assert_says(
+        &markdown(of_indels(&[97_000, 91_000, 97_100])),
+        &[
+            "**Verdict: FAIL.** 1 of 3 runs fails (HG002_run002). The latest, HG002_run003, passes.",
+            "**Indel recall** is 0.9100 in HG002_run002, 0.0400 below its threshold of 0.95. This is marginal.",
+            "#### Likely causes\n\n- **Indels fail while SNVs pass.**",
+            "--stratification",
+        ],
+    );
+    assert_says(
+        &markdown(of_indels(&[80_000])),
+        &["0.1500 below its threshold of 0.95. This is not marginal"],
+    );
+}
+
+#[test]
+fn a_shown_value_never_contradicts_its_verdict() {
+    for found in 94_994..=95_006 {
+        let text = markdown(of_indels(&[found]));
+        let row = text.lines().find(|line| line.starts_with("| Indel recall |")).unwrap();
+        let cells: Vec<&str> = row.split('|').collect();
+        let shown: f64 = cells[2].trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap();
+        assert_eq!(shown < 0.95, found < 95_000, "{row}");
+        assert_eq!(cells[5].contains("fail"), found < 95_000, "{row}");
+    }
+    assert_says(&markdown(of_indels(&[94_999])), &["is 0.94999, 0.00001 below its threshold of 0.95"]);
+    assert_says(&markdown(of_indels(&[95_001])), &["**1 pass is uncertain**"]);
+}
+
+#[test]
+fn many_runs_stay_short() {
+    let mut analysis = declining();
+    let (path, sha256) = ("synthetic data".to_owned(), "0".repeat(64));
+    analysis.provenance.inputs =
+        vec![bioagent_qc::Input { path, format: bioagent_qc::Format::HappySummary, sha256, run: None }];
+    let report = Report::from(analysis);
+    check_and_keep("synthetic", &report);
+    let text = report.markdown();
+    assert_says(&text, &["to HG002_run064)", "**Downward drift.**", "earlier passing runs are not shown"]);
+    assert!(text.lines().count() < 140 && !text.contains("HG002_run010"), "{text}");
+    assert_says(&report.html(), &["<td>HG002_run010</td>", "Levey-Jennings", "Sign-off"]);
+}
+
+#[test]
+fn unavailable_is_never_none() {
+    let mut lost = evidence(vec![run("a", 97_000)]);
+    (lost.origin, lost.reproducibility, lost.alerts) =
+        (Origin::Pipeline, Source::Unavailable, Source::Unavailable);
+    let gaps = ["get_reproducibility", "get_active_alerts", "search_pubmed"]
+        .map(|tool| gap(tool, Fault::http(503, "")));
+    let report =
+        Report::from(Analysis { gaps: gaps.into(), literature: Literature::Unavailable, ..analyse(&lost) });
+    check_and_keep("partial", &report);
+    let text = report.markdown();
+    assert_eq!(report.outcome(), Outcome::Partial);
+    assert!(text.starts_with("Notice: this answer is partial. get_reproducibility: the service failed"));
+    assert_says(
+        &text,
+        &[
+            "**Verdict: INCOMPLETE.** Run a passes. Reproducibility is unknown. This is not a pass.",
+            "Unavailable. Reproducibility is unknown, since get_reproducibility failed",
+            "Unavailable. Alerts may be active, but get_active_alerts failed",
+            "Unavailable. Relevant papers may exist, but search_pubmed failed",
+        ],
+    );
+    assert!(["no unresolved", "found nothing", "No action"].iter().all(|phrase| !text.contains(phrase)));
+    assert_says(&report.html(), &["PARTIAL REPORT", "This report is partial"]);
+}
+
+#[test]
+fn none_is_said_when_the_source_answered() {
+    let literature = Literature::NothingFound { queries: vec!["indel slippage".into(), "indel".into()] };
+    let text =
+        markdown(Analysis { alerts: Source::Available(Vec::new()), literature, ..of_indels(&[91_000]) });
+    assert_says(&text, &["no unresolved alerts", "found nothing for `indel slippage`, then `indel`."]);
+    assert!(!text.contains("Unavailable"));
+}
+
+#[test]
+fn missing_rows_are_grouped_and_never_zero() {
+    let mut runs: Vec<Run> = (1..=20).map(|number| run(&format!("r{number}"), 97_000)).collect();
+    for run in &mut runs {
+        run.results.as_mut().unwrap().rows.retain(|row| row.variant_type == VariantType::Snv);
+    }
+    runs.push(Run { status: RunStatus::Running, ..Run::new("r21", None) });
+    let text = markdown(analyse(&evidence(runs)));
+    assert_says(
+        &text,
+        &["(and 20 more)", "**Not checked** in r1 to r20: Indel has no results.", "r21 (running)", "| n/a |"],
+    );
+    assert!(!text.contains("0.0000"));
+}
+
+#[test]
+fn model_text_is_marked_and_keeps_the_causes() {
+    let paper = Paper {
+        pmid: "1".into(),
+        title: "A synthetic paper.".into(),
+        journal: None,
+        year: None,
+        abstract_text: "Indels slip.".into(),
+    };
+    let prose = Prose {
+        summary: "Model summary.".into(),
+        interpretation: String::new(),
+        literature: vec![Citation {
+            pmid: "1".into(),
+            quote: "Indels slip".into(),
+            relevance: "Model relevance.".into(),
+        }],
+        recommendations: vec!["Model step.".into()],
+    };
+    let literature = Literature::Found { queries: vec!["indel".into()], papers: vec![paper] };
+    let report = Report::from(Analysis { prose: Some(prose), literature, ..of_indels(&[91_000]) });
+    check_and_keep("model", &report);
+    assert_says(
+        &report.markdown(),
+        &[
+            "> **Model-written:**\n>\n> Model summary.",
+            "> **Model-written:**\n>\n> Model relevance.",
+            "> **Model-written:**\n>\n> - Model step.",
+            "> “Indels slip”",
+            "**Indels fail while SNVs pass.**",
+        ],
+    );
+}
+
+#[test]
+fn a_lost_model_leaves_the_built_in_text() {
+    let mut analysis = of_indels(&[97_000]);
+    analysis.gaps.push(gap("model", Fault::new(Cause::Timeout, "rejected words")));
+    analysis.provenance.model = Some("openai:small".into());
+    let text = markdown(analysis);
+    assert_says(
+        &text,
+        &["partial. model: no reply came in time", "no text by openai:small is in this report"],
+    );
+    assert!(!text.contains("rejected words"));
+}
