@@ -6,7 +6,9 @@
 mod analyst;
 pub mod ask;
 pub mod cli;
+mod doctor;
 mod literature;
+mod mcp;
 mod result;
 mod serve;
 mod settings;

@@ -3,6 +3,8 @@
 mod analyse;
 mod ask;
 mod config;
+mod doctor;
+mod mcp;
 mod options;
 mod out;
 mod plan;
@@ -54,6 +56,10 @@ enum Command {
     Serve(serve::ServeAnalyses),
     /// Run jobs from a store that a server shares
     Worker(serve::WorkOnAnalyses),
+    /// Offer analyses to an AI assistant, as MCP tools over standard input and output
+    Mcp(mcp::Mcp),
+    /// Check the configuration and each service, and say how to fix what is broken
+    Doctor(doctor::Doctor),
     #[command(flatten)]
     Shared(Shared),
 }
@@ -62,7 +68,10 @@ pub fn main() -> ExitCode {
     let Arguments { command, common, config } = Arguments::parse();
     candor_commands::main(async {
         let session = common.start()?;
-        let file = ConfigFile::load(config.as_deref())?;
+        let file = match (ConfigFile::load(config.as_deref()), &command) {
+            (Err(error), Command::Doctor(doctor)) => return doctor.report_broken_file(&error),
+            (file, _) => file?,
+        };
         let session = session.or_store(file.store());
         match command {
             Command::Analyse(analyse) => analyse.execute(&file, &session).await,
@@ -70,6 +79,8 @@ pub fn main() -> ExitCode {
             Command::Plan(plan) => plan.execute(&file, &session),
             Command::Serve(serve) => serve.execute(&file, &session).await,
             Command::Worker(worker) => worker.execute(&file, &session).await,
+            Command::Mcp(mcp) => mcp.execute(&file, &session).await,
+            Command::Doctor(doctor) => doctor.execute(&file, &session).await,
             Command::Shared(shared) => shared.execute(&BioAgent(&session), &session).await,
         }
     })

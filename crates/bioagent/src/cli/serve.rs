@@ -23,19 +23,24 @@ pub(super) struct ServiceOptions {
 impl ServiceOptions {
     pub fn settings(&self, file: &ConfigFile, session: &Session) -> anyhow::Result<Settings> {
         let files = self.results(session).map(|folder| results_folder(&folder)).transpose()?;
-        Ok(Settings { files: files.unwrap_or(FileAccess::Denied), ..self.without_results(file, session)? })
+        let settings = self.options()?.settings(file, &session.environment)?;
+        Ok(Settings { files: files.unwrap_or(FileAccess::Denied), ..settings })
+    }
+
+    async fn service(&self, file: &ConfigFile, session: &Session) -> anyhow::Result<Service> {
+        Service::new(self.settings(file, session)?, &session.environment, session.open_store().await?)
     }
 
     pub fn results(&self, session: &Session) -> Option<PathBuf> {
         self.results.clone().or(session.environment.get("BIOAGENT_RESULTS").map(PathBuf::from))
     }
 
-    pub fn without_results(&self, file: &ConfigFile, session: &Session) -> anyhow::Result<Settings> {
+    pub fn options(&self) -> anyhow::Result<&Options> {
         ensure!(
             self.options.exit_on.is_none() && self.options.runs.is_empty(),
             "--exit-on and --run concern one sample, so only `analyse` takes them"
         );
-        self.options.settings(file, &session.environment)
+        Ok(&self.options)
     }
 }
 
@@ -56,7 +61,7 @@ pub(super) struct ServeAnalyses {
 
 impl ServeAnalyses {
     pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
-        let service = Service::new(self.options.settings(file, session)?, &session.environment)?;
+        let service = self.options.service(file, session).await?;
         self.serve.execute(session, service.workflows(), |jobs| service.server(jobs)).await
     }
 }
@@ -71,7 +76,7 @@ pub(super) struct WorkOnAnalyses {
 
 impl WorkOnAnalyses {
     pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
-        let service = Service::new(self.options.settings(file, session)?, &session.environment)?;
+        let service = self.options.service(file, session).await?;
         self.worker.execute(session, KIND, service.workflows()).await
     }
 }

@@ -1,5 +1,6 @@
 //! The analyst as an HTTP service: what it takes, and the routes that it adds to the common ones.
 
+mod accepted;
 mod python_api;
 mod reports;
 
@@ -8,11 +9,12 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 use bioagent_qc::{SampleId, Task};
 use candor::internal::RunSummary;
-use candor::{AnyWorkflow, Environment};
+use candor::{AnyWorkflow, Environment, Store};
 use candor_server::{Jobs, Problem, Server};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use self::accepted::AsAccepted;
 use crate::{Analyst, KIND, Settings};
 
 /// What the service adds to the OpenAPI document.
@@ -32,14 +34,14 @@ struct Order {
 }
 
 pub(crate) struct Service {
-    analyst: Arc<Analyst>,
+    analyst: Arc<dyn AnyWorkflow>,
     description: Description,
 }
 
 impl Service {
-    pub fn new(settings: Settings, environment: &Environment) -> anyhow::Result<Self> {
+    pub fn new(settings: Settings, environment: &Environment, store: Store) -> anyhow::Result<Self> {
         Ok(Self {
-            analyst: Arc::new(Analyst::new(settings, environment)?),
+            analyst: Arc::new(AsAccepted::new(Analyst::new(settings, environment)?, store)),
             description: serde_json::from_str(include_str!("openapi.json"))?,
         })
     }

@@ -3,42 +3,79 @@
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
+use bioagent_report::{Report, STYLESHEET};
 use candor::StoreError;
+use candor::internal::{RunState, RunSummary};
 use candor_server::{Jobs, Problem};
 
+use super::find_analysis;
 use crate::Stored;
 
 pub(super) fn routes(jobs: Jobs) -> Router {
-    Router::new().route("/api/v1/reports/{id}/{format}", get(download)).with_state(jobs)
+    let style = async || ([(header::CONTENT_TYPE, "text/css; charset=utf-8")], STYLESHEET);
+    Router::new()
+        .route("/api/v1/reports/{id}/fragment", get(fragment))
+        .route("/api/v1/reports/{id}/{format}", get(download))
+        .route("/assets/report.css", get(style))
+        .with_state(jobs)
 }
 
 fn not_found(detail: String) -> Problem {
     Problem::new(StatusCode::NOT_FOUND, detail)
 }
 
+async fn final_report(jobs: &Jobs, run: &RunSummary) -> Result<Report, Problem> {
+    let lacking = |why| not_found(format!("run {} has no report: {why}", run.id));
+    match run.state {
+        RunState::Ended => {
+            Stored::load(jobs.store(), &run.id).await?.report()?.ok_or_else(|| lacking("it was erased"))
+        }
+        RunState::Error => Err(lacking("it was set aside")),
+        RunState::Queued | RunState::Running | RunState::Interrupted => Err(lacking("it has not ended")),
+    }
+}
+
+async fn fragment(State(jobs): State<Jobs>, Path(id): Path<String>) -> Result<Html<String>, Problem> {
+    let (run, _) = find_analysis(&jobs, &id).await?;
+    if run.outcome.is_some() {
+        let whole = every_section(&final_report(&jobs, &run).await?.html());
+        return whole
+            .map(Html)
+            .ok_or_else(|| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the report has no body"));
+    }
+    // It has no section in words, so it says nothing of a search that is still going.
+    let so_far = Stored::load(jobs.store(), &id).await?.latest_report()?;
+    so_far
+        .map(|report| Html(report.html_fragment()))
+        .ok_or_else(|| not_found(format!("run {id} has no verdict yet")))
+}
+
+/// A report's page without its styles, title and sign-off. All text in it is escaped, so the tags are its own.
+fn every_section(page: &str) -> Option<String> {
+    let (opening, rest) = page.split_once("<main>")?.1.split_once("<header>")?;
+    let sections = rest.split_once("</header>")?.1.split_once("</article>")?.0;
+    let sections = sections.split("<section class=\"sign-off\">").next()?;
+    Some(format!("{opening}{sections}</article>\n"))
+}
+
 async fn download(
     State(jobs): State<Jobs>,
     Path((id, format)): Path<(String, String)>,
 ) -> Result<Response, Problem> {
-    let (run, result) = super::find_analysis(&jobs, &id).await?;
-    if run.outcome.is_none() {
-        return Err(not_found(format!("run {id} has not ended")));
-    }
-    let report = Stored::load(jobs.store(), &id).await?.report()?;
-    let (Some(report), Some(sample)) = (report, run.title) else {
-        return Err(not_found(format!("run {id} has no report: it was set aside, or has been erased")));
-    };
+    let (run, result) = find_analysis(&jobs, &id).await?;
+    let report = final_report(&jobs, &run).await?;
     let (media_type, text) = match format.as_str() {
+        "html" => ("text/html; charset=utf-8", report.html()),
         "md" => ("text/markdown; charset=utf-8", report.markdown()),
         "json" => {
             ("application/json", serde_json::to_string_pretty(&result).map_err(StoreError::from)? + "\n")
         }
         _ => return Err(not_found("a report comes as html, md or json".to_owned())),
     };
-    let name = format!("{sample}-{id}.{format}")
-        .replace(|c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c), "_");
+    let name = format!("{}-{id}.{format}", run.title.as_deref().unwrap_or("report"));
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c), "_");
     let disposition = format!("attachment; filename=\"{name}\"");
     Ok(([(header::CONTENT_TYPE, media_type), (header::CONTENT_DISPOSITION, &disposition)], text)
         .into_response())

@@ -1,0 +1,84 @@
+//! `bioagent doctor`.
+
+use std::net::SocketAddr;
+
+use bioagent_qc::Profile;
+use candor_commands::{Session, USAGE_ERROR, output, serve};
+use serde_json::json;
+
+use super::serve::{ServiceOptions, results_folder};
+use super::{ConfigFile, Options};
+use crate::doctor::{self, Check, Status};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Doctor {
+    /// Print {ok, checks: [{name, status, detail, fix}]}
+    #[arg(long)]
+    json: bool,
+    /// The address at which `serve` is to listen
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8001", value_parser = serve::address)]
+    listen: SocketAddr,
+    #[command(flatten)]
+    service: ServiceOptions,
+}
+
+const CONFIGURATION: Check = Check("configuration");
+
+impl Doctor {
+    /// Nothing else is tried, since the file may be what names the store and the services.
+    pub fn report_broken_file(&self, error: &anyhow::Error) -> anyhow::Result<u8> {
+        self.print(&[
+            CONFIGURATION.failed(format!("{error:#}"), "Correct the file, or name another with --config.")
+        ])
+    }
+
+    pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
+        let (options, environment) = (self.service.options()?, &session.environment);
+        // The profile is checked apart, so that a fault in it hides no other.
+        let mut rest = file.clone();
+        let profile = options.profile.clone().or(rest.profile.take().map(|path| file.folder.join(path)));
+        let settings = Options { profile: None, ..options.clone() }.settings(&rest, environment);
+        let results = self.service.results(session);
+
+        let mut findings = vec![match &settings {
+            Ok(_) => CONFIGURATION.ok("the flags, the variables and any configuration file are valid"),
+            Err(error) => {
+                CONFIGURATION.failed(format!("{error:#}"), "Correct it; until then no service is tried.")
+            }
+        }];
+        let check = Check("profile");
+        findings.push(match profile.map(|path| (Profile::load(&path), path)) {
+            None => check.skipped("none is named, so the built-in thresholds apply"),
+            Some((Ok(_), path)) => check.ok(format!("{} is valid", path.display())),
+            Some((Err(error), _)) => check.failed(error, "Correct the file, or name another with --profile."),
+        });
+        let check = Check("results");
+        findings.push(match results.as_deref().map(|folder| (results_folder(folder), folder)) {
+            None => check.skipped("no folder is named"),
+            Some((Ok(_), folder)) => check.ok(format!("{} can be read", folder.display())),
+            Some((Err(error), _)) => {
+                check.failed(format!("{error:#}"), "Name a folder that this user may read with --results.")
+            }
+        });
+        findings.push(doctor::store(session).await);
+        if let Ok(settings) = &settings {
+            findings.extend(settings.regions.as_deref().map(doctor::regions));
+            findings.extend(doctor::services(settings, environment, results.is_some()).await?);
+        }
+        findings.push(doctor::server_key(self.listen, environment));
+        findings.push(doctor::otlp(environment).await);
+        self.print(&findings)
+    }
+
+    fn print(&self, findings: &[doctor::Finding]) -> anyhow::Result<u8> {
+        let ok = findings.iter().all(|finding| finding.status != Status::Failed);
+        if self.json {
+            output::print_json(&json!({"ok": ok, "checks": findings}))?;
+        } else {
+            output::print(&output::table(
+                &findings.iter().flat_map(doctor::Finding::rows).collect::<Vec<_>>(),
+            ))?;
+        }
+        Ok(if ok { 0 } else { USAGE_ERROR })
+    }
+}

@@ -1,0 +1,101 @@
+//! Checks of what an installation is configured to use, each with what to do if it fails.
+
+mod otlp;
+mod probe;
+mod services;
+
+use std::fmt::Display;
+use std::net::SocketAddr;
+use std::path::Path;
+
+use candor::{Environment, Secret};
+use candor_commands::Session;
+use candor_server::{Security, SecurityOptions};
+use serde::Serialize;
+
+pub(crate) use self::otlp::otlp;
+pub(crate) use self::services::services;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    Ok,
+    /// It is not in use.
+    Skipped,
+    /// It is broken, but no analysis suffers.
+    Warning,
+    Failed,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Finding {
+    name: &'static str,
+    pub status: Status,
+    detail: String,
+    fix: Option<String>,
+}
+
+impl Finding {
+    /// Its lines in a table.
+    pub fn rows(&self) -> impl Iterator<Item = [String; 3]> {
+        let status = match self.status {
+            Status::Ok => "ok",
+            Status::Skipped => "skipped",
+            Status::Warning => "WARNING",
+            Status::Failed => "FAILED",
+        };
+        let fix = self.fix.iter().map(|fix| [String::new(), String::new(), format!("Fix: {fix}")]);
+        [[status, self.name, &self.detail].map(str::to_owned)].into_iter().chain(fix)
+    }
+}
+
+/// A thing that is checked, by its name.
+#[derive(Clone, Copy)]
+pub(crate) struct Check(pub &'static str);
+
+impl Check {
+    pub fn ok(self, detail: impl Display) -> Finding {
+        Finding { name: self.0, status: Status::Ok, detail: detail.to_string(), fix: None }
+    }
+
+    pub fn skipped(self, why: &str) -> Finding {
+        Finding { status: Status::Skipped, ..self.ok(why) }
+    }
+
+    pub fn failed(self, detail: impl Display, fix: impl Display) -> Finding {
+        Finding { status: Status::Failed, fix: Some(fix.to_string()), ..self.ok(detail) }
+    }
+}
+
+pub(crate) async fn store(session: &Session) -> Finding {
+    let tried = async {
+        let store = session.open_store().await?;
+        // No run has this ID, so it is a write that changes nothing.
+        let written = store.cancel_job("doctor").await;
+        store.close().await;
+        anyhow::Ok(written?)
+    };
+    let fix = "Name a file that this user may write, or a running PostgreSQL, with --store or CANDOR_STORE.";
+    match tried.await {
+        Ok(_) => Check("store").ok("it opens and can be written"),
+        Err(error) => Check("store").failed(format!("{error:#}"), fix),
+    }
+}
+
+pub(crate) fn regions(path: &Path) -> Finding {
+    let check = Check("regions");
+    match std::fs::File::open(path) {
+        Ok(_) => check.ok(format!("{} opens", path.display())),
+        Err(error) => check.failed(format!("{}: {error}", path.display()), "Name a BED file with --regions."),
+    }
+}
+
+pub(crate) fn server_key(address: SocketAddr, environment: &Environment) -> Finding {
+    let (check, key) = (Check("server_key"), environment.get("CANDOR_API_KEY"));
+    match Security::new(address, SecurityOptions { key: key.map(Secret::new), ..SecurityOptions::default() })
+    {
+        Ok(_) if key.is_some() => check.ok(format!("{address} will ask for the key")),
+        Ok(_) => check.ok(format!("{address} is loopback, which needs none")),
+        Err(error) => check.failed(error, "Put the output of `openssl rand -hex 32` in CANDOR_API_KEY."),
+    }
+}
