@@ -10,6 +10,7 @@ mod jobs;
 mod listen;
 mod metrics;
 mod openapi;
+mod pages;
 mod problem;
 mod routes;
 mod security;

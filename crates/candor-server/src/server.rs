@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use tokio::net::TcpListener;
 
 use crate::routes::{self, Intake};
-use crate::{Jobs, Security, jobs, listen, openapi};
+use crate::{Jobs, Security, jobs, listen, openapi, pages};
 
 /// An API and a worker on one queue.
 #[must_use]
@@ -21,6 +21,7 @@ pub struct Server {
     body_schema: Value,
     routes: Router,
     paths: Map<String, Value>,
+    script: &'static str,
 }
 
 impl Server {
@@ -35,7 +36,13 @@ impl Server {
         read: impl Fn(Value) -> Result<Value, String> + Send + Sync + 'static,
     ) -> Self {
         let intake = Intake { workflow, read: Box::new(read) };
-        Self { service, jobs, intake, body_schema, routes: Router::new(), paths: Map::new() }
+        let script = pages::QUESTION_AND_ANSWER;
+        Self { service, jobs, intake, body_schema, routes: Router::new(), paths: Map::new(), script }
+    }
+
+    /// Fits the pages to the program. `script` is a module that exports a `Program`; see `assets/types.d.ts`.
+    pub fn with_script(self, script: &'static str) -> Self {
+        Self { script, ..self }
     }
 
     /// Adds the program's own routes behind the same security, with their OpenAPI `paths`.
@@ -51,9 +58,10 @@ impl Server {
         security: Security,
         stop: impl Future<Output = ()> + Send + 'static,
     ) -> Result<(), Error> {
-        let Self { service, jobs, intake, body_schema, routes, paths } = self;
+        let Self { service, jobs, intake, body_schema, routes, paths, script } = self;
         let schema = Arc::new(openapi::document(service, body_schema, paths)?);
         let routes = routes
+            .merge(pages::with_chat(intake.workflow.identity().name, script))
             .merge(routes::reading(jobs.store().clone(), jobs.feed().clone()))
             .merge(routes::changing(jobs.clone(), intake))
             .route("/openapi.json", get(async move || Json(schema)));

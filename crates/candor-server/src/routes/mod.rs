@@ -29,9 +29,9 @@ pub fn health(service: &'static str) -> Router {
     Router::new().route("/health", get(alive))
 }
 
-/// Lists, results, event streams, traces and statistics.
+/// The operations page, and the lists, results, event streams, traces and statistics that it reads.
 pub fn operations(store: Store) -> Router {
-    reading(store, Feed::default())
+    reading(store, Feed::default()).merge(crate::pages::without_chat())
 }
 
 pub(crate) fn reading(store: Store, feed: Feed) -> Router {

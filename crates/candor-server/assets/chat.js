@@ -1,0 +1,154 @@
+// The chat. Its address holds all its state: `conversation`, and `run` for a run that was opened by its link.
+
+/** @import { Line } from "./types.js" */
+import { address, findRun, getConversation, post, reason } from "./api.js";
+import { button, byId, complain, fill, h, openSite } from "./dom.js";
+import { title, usage } from "./format.js";
+import { drawHistory, remember } from "./history.js";
+import program from "./program.js";
+import { RunView } from "./run.js";
+
+/** Each holds a connection, of which a browser allows six. */
+const MOST_AT_ONCE = 3;
+
+const thread = byId("thread", HTMLElement);
+const composer = byId("composer", HTMLFormElement);
+const message = byId("message", HTMLTextAreaElement);
+const send = byId("send", HTMLButtonElement);
+const problem = byId("problem", HTMLElement);
+const suggestions = h("div", { class: "suggestions" });
+const heading = h("h1", { class: "unseen" }, "Chat");
+
+const asked = new URLSearchParams(location.search);
+const linked = asked.get("run");
+const conversation = asked.get("conversation") ?? randomId();
+/** @type {RunView[]} */
+const views = [];
+/** The same message sent again, after a reply that was lost, must not start a second run. */
+let attempt = { text: "", key: "" };
+let sending = false;
+
+/** `crypto.randomUUID` is missing on plain HTTP. */
+function randomId() {
+  const bytes = [...crypto.getRandomValues(new Uint8Array(12))];
+  return bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** @param {string} text */
+function write(text) {
+  message.value = text;
+  sessionStorage.setItem("candor.draft", text);
+}
+
+/** They fill the box, to be changed or sent. @param {string[]} texts */
+function offer(texts) {
+  const choose = (/** @type {string} */ text) => {
+    write(text);
+    message.focus();
+  };
+  fill(suggestions, ...texts.map((text) => button(text, () => choose(text))));
+}
+
+/** @param {Line} line */
+function show(line) {
+  const said = h("h2", { class: "said" }, title(line));
+  const view = new RunView(line, { path: "/", hasQueue: true }, (run) => {
+    said.textContent = program.asked?.(run) ?? title(run.line);
+    if (view === views.at(-1)) offer(program.suggestions?.(run) ?? []);
+    refreshSoon();
+  });
+  const turn = h("section", { class: "turn" }, said, view.element);
+  views.push(view);
+  thread.querySelector(".welcome")?.replaceWith(heading);
+  offer([]);
+  suggestions.before(turn);
+  return turn;
+}
+
+let refreshing = 0;
+function refreshSoon() {
+  clearTimeout(refreshing);
+  refreshing = window.setTimeout(() => {
+    drawHistory();
+    drawUsage().catch(() => fill(byId("usage", HTMLElement), "The usage could not be read."));
+  }, 50);
+}
+
+async function drawUsage() {
+  const current = await getConversation(conversation);
+  const { runs, limit } = current;
+  const full = runs.length >= limit;
+  fill(
+    byId("usage", HTMLElement),
+    h(
+      "span",
+      {},
+      `${runs.length} of ${limit} runs in this conversation`,
+      runs.length > 0 && ` · ${usage(current)}`,
+    ),
+    full && h("strong", {}, "That is its limit. ", h("a", { href: "/" }, "Start a new conversation")),
+  );
+  send.disabled = full;
+  return current;
+}
+
+async function submit() {
+  const text = message.value.trim();
+  if (!text || sending || send.disabled) return;
+  sending = true;
+  try {
+    await Promise.all(views.map((view) => view.ready));
+    const earlier = views.map((view) => view.run);
+    if (earlier.filter(({ line }) => line.outcome === null).length >= MOST_AT_ONCE) {
+      throw new Error(`${MOST_AT_ONCE} runs are under way. Wait for one to end, or stop it.`);
+    }
+    if (attempt.text !== text) attempt = { text, key: randomId() };
+    const body = { ...program.request(text, earlier), conversation };
+    const { id } = await post("/api/v1/runs", body, { "Idempotency-Key": attempt.key });
+    history.replaceState(null, "", address("/", { run: linked, conversation }));
+    remember(conversation);
+    const line = await findRun(id);
+    attempt = { text: "", key: "" };
+    if (message.value.trim() === text) write("");
+    complain(problem);
+    // It may have ended already, and must still be announced.
+    show({ ...line, outcome: null }).scrollIntoView();
+  } catch (error) {
+    complain(problem, reason(error));
+    refreshSoon();
+  } finally {
+    sending = false;
+  }
+}
+
+async function open() {
+  const [{ name }, { runs }] = await Promise.all([openSite("Chat", program.name), drawUsage()]);
+  thread.append(h("div", { class: "welcome" }, h("h1", {}, name), h("p", {}, program.welcome)), suggestions);
+  offer(program.examples);
+  refreshSoon();
+  const lines = linked && runs.every(({ id }) => id !== linked) ? [await findRun(linked), ...runs] : runs;
+  const turns = lines.map(show);
+  await Promise.all(views.map((view) => view.ready));
+  turns.at(-1)?.scrollIntoView();
+}
+
+message.placeholder = program.placeholder;
+message.value ||= sessionStorage.getItem("candor.draft") ?? "";
+message.addEventListener("input", () => write(message.value));
+message.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  composer.requestSubmit();
+});
+const toggle = byId("show-history", HTMLButtonElement);
+toggle.addEventListener("click", () => {
+  toggle.ariaExpanded = String(toggle.ariaExpanded !== "true");
+});
+// On a phone, the keyboard would cover what was opened.
+if (matchMedia("(hover: hover)").matches) message.focus();
+
+const opened = open().catch((error) => complain(problem, reason(error)));
+composer.addEventListener("submit", (event) => {
+  event.preventDefault();
+  opened.then(submit);
+});

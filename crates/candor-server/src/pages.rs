@@ -1,0 +1,66 @@
+//! The chat, the operations page and the sign-in page, compiled into the binary.
+//!
+//! Every page is a fixed file that fills itself from the API, so no user's text is ever put into markup here.
+
+use axum::http::{HeaderMap, header};
+use axum::response::Redirect;
+use axum::routing::{MethodRouter, get};
+use axum::{Json, Router};
+use serde_json::json;
+
+const HTML: &str = "text/html; charset=utf-8";
+const CSS: &str = "text/css; charset=utf-8";
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+/// The script for an agent that takes `{question}` and gives `answer`.
+pub(crate) const QUESTION_AND_ANSWER: &str = include_str!("../assets/program.js");
+
+/// What is below `/sign-in` needs no key.
+const FILES: [(&str, &str, &str); 19] = [
+    ("/sign-in", HTML, include_str!("../assets/sign-in.html")),
+    ("/sign-in/base.css", CSS, include_str!("../assets/base.css")),
+    ("/sign-in/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
+    ("/sign-in/sign-in.js", SCRIPT, include_str!("../assets/sign-in.js")),
+    ("/operations", HTML, include_str!("../assets/operations.html")),
+    ("/assets/chat.css", CSS, include_str!("../assets/chat.css")),
+    ("/assets/operations.css", CSS, include_str!("../assets/operations.css")),
+    ("/assets/run.css", CSS, include_str!("../assets/run.css")),
+    ("/assets/api.js", SCRIPT, include_str!("../assets/api.js")),
+    ("/assets/chat.js", SCRIPT, include_str!("../assets/chat.js")),
+    ("/assets/dom.js", SCRIPT, include_str!("../assets/dom.js")),
+    ("/assets/format.js", SCRIPT, include_str!("../assets/format.js")),
+    ("/assets/history.js", SCRIPT, include_str!("../assets/history.js")),
+    ("/assets/operations.js", SCRIPT, include_str!("../assets/operations.js")),
+    ("/assets/overview.js", SCRIPT, include_str!("../assets/overview.js")),
+    ("/assets/prose.js", SCRIPT, include_str!("../assets/prose.js")),
+    ("/assets/resolve.js", SCRIPT, include_str!("../assets/resolve.js")),
+    ("/assets/run.js", SCRIPT, include_str!("../assets/run.js")),
+    ("/assets/trace.js", SCRIPT, include_str!("../assets/trace.js")),
+];
+
+/// Every page, for a server that runs `agent`. `program` is the script of what is particular to it.
+pub(crate) fn with_chat(agent: &str, program: &'static str) -> Router {
+    common(Some(agent.to_owned()), program).route("/", file(HTML, include_str!("../assets/chat.html")))
+}
+
+/// For a server without a job queue, which can neither start runs nor resolve them.
+pub(crate) fn without_chat() -> Router {
+    common(None, QUESTION_AND_ANSWER).route("/", get(async || Redirect::to("/operations")))
+}
+
+fn common(agent: Option<String>, program: &'static str) -> Router {
+    let site = async move |headers: HeaderMap| {
+        // It decides only whether "Sign out" is offered.
+        let mut cookies = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+        Json(json!({"agent": agent, "signed_in": cookies.any(|line| line.contains("candor_session_"))}))
+    };
+    FILES
+        .into_iter()
+        .fold(Router::new(), |routes, (path, kind, text)| routes.route(path, file(kind, text)))
+        .route("/assets/program.js", file(SCRIPT, program))
+        .route("/assets/site.json", get(site))
+}
+
+fn file(kind: &'static str, text: &'static str) -> MethodRouter {
+    get(async move || ([(header::CONTENT_TYPE, kind)], text))
+}
