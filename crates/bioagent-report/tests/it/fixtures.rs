@@ -130,7 +130,7 @@ fn assert_inert(html: &str, more_elements: &str) {
                 let is_named = |name: &str| tag.name() == quick_xml::events::BytesStart::new(name).name();
                 assert!(ELEMENTS.split(' ').chain(more_elements.split(' ')).any(is_named), "{tag:?}");
                 let known = ATTRIBUTES.split(' ').chain(is_named("a").then_some("href"));
-                let known = known.filter(|name| tag.try_get_attribute(*name).unwrap().is_some());
+                let known = known.filter(|name| tag.try_get_attribute(name).unwrap().is_some());
                 assert_eq!(known.count(), tag.attributes().count(), "{tag:?}");
             }
             Event::Eof => break,
