@@ -20,7 +20,7 @@ pub struct ServeAgent {
 
 impl ServeAgent {
     pub async fn execute(self, session: &Session) -> anyhow::Result<u8> {
-        let agent: Arc<dyn AnyWorkflow> = Arc::new(self.agent.load(session).await?);
+        let agent = load(&self.agent, session).await?;
         let body = json!({
             "type": "object",
             "required": ["question"],
@@ -43,7 +43,16 @@ pub struct WorkForAgent {
 
 impl WorkForAgent {
     pub async fn execute(self, session: &Session) -> anyhow::Result<u8> {
-        let agent = Arc::new(self.agent.load(session).await?);
+        let agent = load(&self.agent, session).await?;
         self.worker.execute(session, Candor::NAME, vec![agent]).await
     }
+}
+
+async fn load(agent: &AgentArguments, session: &Session) -> anyhow::Result<Arc<dyn AnyWorkflow>> {
+    let agent = agent.load(session).await?;
+    // Tools are listed once, so the process would refuse every job even after that server came back.
+    if let Some(gap) = agent.unavailable().first() {
+        anyhow::bail!("cannot start without {gap}");
+    }
+    Ok(Arc::new(agent))
 }

@@ -61,6 +61,10 @@ struct Job {
 
 /// Works until `stop`, and then until each run has ended or been left to the next worker.
 pub(crate) async fn work(jobs: Jobs, stop: impl Future<Output = ()> + Send + 'static) -> Result<(), Error> {
+    // Each waiting run holds a socket, and the usual soft limit is 1,024 open files.
+    if let Err(error) = rlimit::increase_nofile_limit(65_536) {
+        tracing::warn!(%error, "the limit on open files could not be raised");
+    }
     let (worker, stop) = (Worker { jobs, active: Arc::default() }, stop.boxed().shared());
     let taker = Taker {
         worker: worker.clone(),

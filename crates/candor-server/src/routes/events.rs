@@ -19,6 +19,8 @@ use crate::Problem;
 
 /// How often the store is asked for what other processes have written.
 const POLL: Duration = Duration::from_millis(250);
+/// A run that was last heard of in this process is unlikely to have moved.
+const POLL_IF_LOCAL: Duration = Duration::from_secs(2);
 
 #[derive(Serialize)]
 struct Shown<'a> {
@@ -82,8 +84,14 @@ pub(super) async fn stream(
         // The one status at which a browser stops reconnecting.
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    let follower =
-        Follower { changes: reader.feed.subscribe(&id), store: reader.store, id, after, ended: false };
+    let follower = Follower {
+        changes: reader.feed.subscribe(&id),
+        store: reader.store,
+        id,
+        after,
+        poll: POLL,
+        ended: false,
+    };
     let events = stream::try_unfold(follower, Follower::next)
         .map_ok(|entries| stream::iter(entries).map(Ok::<_, StoreError>))
         .try_flatten()
@@ -99,6 +107,7 @@ struct Follower {
     changes: watch::Receiver<()>,
     id: String,
     after: u32,
+    poll: Duration,
     ended: bool,
 }
 
@@ -111,8 +120,8 @@ impl Follower {
                 return Ok(Some((entries, self)));
             }
             tokio::select! {
-                Ok(()) = self.changes.changed() => {}
-                () = tokio::time::sleep(POLL) => {}
+                Ok(()) = self.changes.changed() => self.poll = POLL_IF_LOCAL,
+                () = tokio::time::sleep(self.poll) => {}
             }
         }
         Ok(None)

@@ -66,6 +66,12 @@ impl Agent {
         }
     }
 
+    /// Its MCP servers that were down when it was built. If there is one, it refuses every run.
+    #[doc(hidden)]
+    pub fn unavailable(&self) -> &[Gap] {
+        &self.parts.unavailable
+    }
+
     /// The agent that a TOML file describes, with its MCP servers connected. `AGENT_MODEL` beats the
     /// file's `model`.
     pub async fn from_file(path: impl AsRef<Path>, environment: &Environment) -> Result<Self, Error> {

@@ -226,9 +226,14 @@ impl Context<'_> {
             return self.end(job, Err(self.budget.out_of_time()), usage);
         }
         let wait = retry::next_wait(failure.diagnosis(), job.attempts, now, time_left, self.runtime.random());
-        let Some(wait) = wait.filter(|_| self.runtime.service(&service, |health| health.take_retry(now)))
+        // Our own crash says nothing of the service, and may have cut off a thousand calls to it.
+        let ours = failure.cause() == Cause::Crash;
+        let Some(wait) =
+            wait.filter(|_| ours || self.runtime.service(&service, |health| health.take_retry(now)))
         else {
-            self.runtime.service(&service, |health| health.failed(now));
+            if !ours {
+                self.runtime.service(&service, |health| health.failed(now));
+            }
             return self.end(job, result, usage);
         };
         let (attempt, resume_at) = (job.attempts, now + millis(wait));

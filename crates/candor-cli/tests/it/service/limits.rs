@@ -105,3 +105,11 @@ fn a_cap_that_could_not_be_kept_is_an_error() {
         assert!(ran.code == 2 && ran.stderr.contains(advice), "{ran:?}");
     }
 }
+
+#[test]
+fn a_server_that_would_refuse_every_job_does_not_start() {
+    let agent = format!("{AGENT}\n[[mcp]]\nname = \"crm\"\nurl = \"${{INVOICE_API}}/mcp\"");
+    let site = Site::new(Backend::Sqlite, Lab::new(&agent, |_, _| Reply::text(401, "expired"), globex()));
+    let ran = Ran::of(&mut site.serving(&[]));
+    assert!(ran.code == 2 && ran.stderr.contains("cannot start without crm"), "{ran:?}");
+}

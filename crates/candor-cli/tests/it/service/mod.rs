@@ -16,5 +16,6 @@ mod api;
 mod limits;
 mod security;
 mod site;
+mod store;
 mod telemetry;
 mod workers;

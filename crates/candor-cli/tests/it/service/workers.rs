@@ -22,6 +22,7 @@ on_both_stores!(
     a_worker_takes_only_its_own_agents_jobs,
     many_jobs_on_two_workers_each_run_once,
     a_run_goes_on_after_the_store_failed,
+    every_run_that_a_kill_cut_off_goes_on,
 );
 
 /// Several of the workers' looks at the store, so that what must not happen has had its chance.
@@ -254,4 +255,16 @@ fn a_run_goes_on_after_the_store_failed(backend: Backend) {
     site.sql("ALTER TABLE away RENAME TO runs").unwrap();
     server.ended(&id, "complete");
     assert_eq!((server.listed(""), site.lab.counts()), (vec![id], (2, 2)));
+}
+
+/// There are more of them than a service's allowance of retries.
+fn every_run_that_a_kill_cut_off_goes_on(backend: Backend) {
+    let site = Site::new(backend, with_hanging_model(globex(), |earlier| earlier < 100));
+    let server = site.serve(&[]);
+    let ids: Vec<String> = (0..100).map(|_| server.submit()).collect();
+    site.lab.model.wait_for(100);
+    site.kill_and_forget(server);
+    let next = site.serve(&[]);
+    ids.iter().for_each(|id| drop(next.ended(id, "complete")));
+    assert_eq!(site.lab.counts(), (100, 300));
 }
