@@ -5,5 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 release=${CARGO_TARGET_DIR:-target}/release
 cargo build --quiet --release -p bioagent -p service-bench
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
 ulimit -n 8192
-"$release/service-bench" "$release/bioagent" "${1:-3000}"
+"$release/service-bench" "$release/bioagent" "$folder" "${1:-3000}"

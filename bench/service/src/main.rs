@@ -49,13 +49,15 @@ struct Service {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [program, jobs] = arguments.as_slice() else { anyhow::bail!("usage: service-bench BIOAGENT JOBS") };
+    let [program, folder, jobs] = arguments.as_slice() else {
+        anyhow::bail!("usage: service-bench BIOAGENT FOLDER JOBS")
+    };
     let (program, model) = (std::path::absolute(program)?, Arc::<mocks::Model>::default());
-    let (mocks, folder) = (mocks::start(model.clone()).await?, tempfile::tempdir()?);
-    let start = async |store: &str| Service::start(&program, &mocks, folder.path(), store).await;
+    let (mocks, folder) = (mocks::start(model.clone()).await?, Path::new(folder));
+    let start = async |store: &str| Service::start(&program, &mocks, folder, store).await;
 
     throughput(&start("throughput.db").await?, jobs.parse()?).await?;
-    reads(&start("reads.db").await?, &folder.path().join("reads.db")).await?;
+    reads(&start("reads.db").await?, &folder.join("reads.db")).await?;
     waiting(&start("waiting.db").await?, &model).await
 }
 
