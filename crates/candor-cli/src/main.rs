@@ -1,13 +1,14 @@
 //! The `candor` command.
 
 mod check;
+mod gateway;
 mod run;
 mod serve;
 
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use candor::internal::{AGENT_KIND, History};
+use candor::internal::{AGENT_KIND, GATEWAY_KIND, History};
 use candor::{Agent, AnyWorkflow, Environment};
 use candor_commands::{Common, Program, Purpose, Shared};
 use clap::Parser;
@@ -34,6 +35,8 @@ enum Command {
     Serve(serve::ServeAgent),
     /// Run an agent's jobs from a store that a server shares
     Worker(serve::WorkForAgent),
+    /// Guard an agent from another framework, which calls this address in place of its model's
+    Gateway(gateway::Gateway),
     /// Audit stored conversations from any framework for unsupported claims
     Check(check::Check),
     #[command(flatten)]
@@ -51,6 +54,10 @@ impl Program for Candor {
         purpose: Purpose,
         environment: &Environment,
     ) -> anyhow::Result<Box<dyn AnyWorkflow>> {
+        ensure!(
+            run.kind != GATEWAY_KIND,
+            "this run's agent is outside Candor, so it cannot be run from here; `runs resolve` settles its write"
+        );
         ensure!(
             run.kind == AGENT_KIND,
             "this is a run of the kind `{}`; use the program that started it",
@@ -72,6 +79,7 @@ fn main() -> ExitCode {
             Command::Plan(agent) => run::plan(&agent, &session).await,
             Command::Serve(serve) => serve.execute(&session).await,
             Command::Worker(worker) => worker.execute(&session).await,
+            Command::Gateway(gateway) => gateway.execute(&session).await,
             Command::Check(check) => check.execute(),
             Command::Shared(shared) => shared.execute(&Candor, &session).await,
         }

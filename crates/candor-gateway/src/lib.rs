@@ -1,7 +1,72 @@
 //! Internal to Candor, with no stable API: the same guard around agents written in other frameworks,
 //! for their live traffic and for their logs.
+//!
+//! The model side sees the conversation and judges the answer. The tool side sees every attempt, and
+//! tells the model side what it saw through a marker in each result.
 
 mod audit;
 mod evidence;
+mod injection;
+mod model;
+mod settings;
+mod tools;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::http::HeaderName;
+use candor::internal::{AgentFile, SystemClock};
+use candor::{Clock, Environment, Error, Runtime, Store};
+use candor_server::{Metrics, Security, SecurityOptions};
 
 pub use crate::audit::{Audit, Auditor};
+pub use crate::injection::Injection;
+use crate::model::{Journal, ModelSide};
+use crate::settings::Settings;
+use crate::tools::ToolSide;
+
+/// `Authorization` and `X-API-Key` belong to the model's provider.
+const KEY_HEADER: HeaderName = HeaderName::from_static("candor-key");
+
+pub struct Options {
+    pub listen: SocketAddr,
+    pub security: SecurityOptions,
+    pub observe: bool,
+    pub faults: Vec<Injection>,
+}
+
+/// Serves until a signal, and then stores the runs that it still holds.
+pub async fn serve(
+    file: &AgentFile,
+    environment: &Environment,
+    store: Store,
+    options: Options,
+) -> Result<(), Error> {
+    let settings = Arc::new(Settings::read(file, environment, options.observe, options.faults).await?);
+    let (key_header, max_body_bytes) = (Some(KEY_HEADER), settings.max_request_bytes);
+    let security =
+        Security::new(options.listen, SecurityOptions { key_header, max_body_bytes, ..options.security })?;
+    let (runtime, metrics) = (Runtime::new(store.clone()), Metrics::new(store.clone()));
+    let observed =
+        |agent: &str| runtime.clone().with_observer(metrics.observer(agent, settings.tool_names()));
+    let (journal, writer) = Journal::start(settings.clone(), observed(&settings.name));
+    let tools = ToolSide::new(settings.clone(), observed);
+    let routes = model::routes(ModelSide::new(settings.clone(), journal.clone()))
+        .merge(tools::routes(tools.clone()))
+        .merge(candor_server::health("candor"))
+        .merge(candor_server::operations(store))
+        .merge(metrics.routes());
+    let routes = model::in_the_apis_words(security.protect(routes));
+    let (stop, listener) = (candor_server::shutdown_signal()?, candor_server::bind(options.listen)?);
+    let served = tokio::select! {
+        served = candor_server::listen(listener, routes, stop) => served,
+        never = tools.sweep() => match never {},
+    };
+    tools.finish_writes().await;
+    journal.close(writer).await;
+    served
+}
+
+fn now() -> u64 {
+    SystemClock.now()
+}

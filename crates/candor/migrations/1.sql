@@ -70,3 +70,12 @@ CREATE TABLE pace (
     service TEXT PRIMARY KEY,
     next_at BIGINT NOT NULL
 );
+
+-- The run that last wrote to each subject through the gateway. Subjects and arguments are digests.
+CREATE TABLE holds (
+    name      TEXT PRIMARY KEY,
+    arguments TEXT NOT NULL,
+    run_id    TEXT NOT NULL,
+    at        BIGINT NOT NULL
+);
+CREATE INDEX holds_by_run ON holds (run_id);

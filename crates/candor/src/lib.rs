@@ -47,6 +47,7 @@ mod drill;
 mod driver;
 mod environment;
 mod error;
+mod gateway;
 mod job;
 mod model;
 mod result;
@@ -99,11 +100,12 @@ pub mod internal {
     pub use crate::clock::SystemClock;
     pub use crate::config::{AgentFile, Toolbox};
     pub use crate::drill::{Simulation, simulate};
+    pub use crate::gateway::{GATEWAY_KIND, Witnessed, WriteState};
     pub use crate::job::{Interrupt, Interruption};
     pub use crate::secret::Redactor;
-    pub use crate::store::{Admission, Backlog, Period, Pick, RunState, SET_ASIDE, Submitted, Taken};
+    pub use crate::store::{Admission, Backlog, Hold, Period, Pick, RunState, SET_ASIDE, Submitted, Taken};
     pub use crate::store::{FailureCount, Pool, Prune, Pruned, RunFilter, RunSummary, Stats};
-    pub use crate::transport::Network;
+    pub use crate::transport::{Network, unanswered};
 }
 
 #[cfg(doctest)]

@@ -105,7 +105,8 @@ impl Runtime {
     /// As [`run`](Self::run), under an ID that the caller already knows.
     #[doc(hidden)]
     pub async fn run_as(&self, id: &str, agent: &dyn AnyWorkflow, input: Value) -> Result<RunResult, Error> {
-        let (recorder, history) = self.start(id, agent, input)?;
+        let (recorder, history) =
+            self.start(Recorder::new(self, id, Some(self.store.lease_new(id)), &[]), agent, input)?;
         Ok(self.drive(agent, recorder, history).await?.0)
     }
 
@@ -149,8 +150,11 @@ impl Runtime {
     #[doc(hidden)]
     pub async fn resolve_then(&self, id: &str, applied: bool, requeue: bool) -> Result<(), Error> {
         let mut lease = self.store.lease_stored(id).await?;
-        lease.requeue = requeue;
         let entries = self.store.entries(id, 0).await?;
+        if crate::gateway::is_the_gateways(&entries) {
+            return self.conclude(id, lease, &entries, Some(applied)).await;
+        }
+        lease.requeue = requeue;
         let history = History::read(&entries).map_err(|reason| Error::unusable(id, reason))?;
         let Some(call) = history.ambiguous_call() else {
             lease.release().await?;
@@ -214,20 +218,20 @@ impl Runtime {
         Ok(Entry { seq: 1, at: self.clock.now(), elapsed: 0, event, payload })
     }
 
-    fn start(
+    pub(crate) fn start<'a>(
         &self,
-        id: &str,
+        mut recorder: Recorder<'a>,
         agent: &dyn AnyWorkflow,
         input: Value,
-    ) -> Result<(Recorder<'_>, History), Error> {
+    ) -> Result<(Recorder<'a>, History), Error> {
         let Entry { event, payload, .. } = self.opening(agent, input)?;
-        let mut recorder = Recorder::new(self, id, Some(self.store.lease_new(id)), &[]);
         let at = recorder.push(event.clone(), payload.clone());
         let history = History::read(&[Entry { seq: 1, at, elapsed: 0, event, payload }]);
-        Ok((recorder, history.map_err(|reason| Error::unusable(id, reason))?))
+        let history = history.map_err(|reason| Error::unusable(recorder.run(), reason))?;
+        Ok((recorder, history))
     }
 
-    async fn drive<'a>(
+    pub(crate) async fn drive<'a>(
         &'a self,
         agent: &'a dyn AnyWorkflow,
         recorder: Recorder<'a>,

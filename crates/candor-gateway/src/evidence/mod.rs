@@ -85,6 +85,13 @@ impl Rules {
         Some(Seen { tool, effect, subject, subject_is_declared, arguments, attempts, result, run })
     }
 
+    /// Two writes with the same key may do the same thing. Without a declared subject any two may, since
+    /// a model can reword a call.
+    pub fn write_key(&self, tool: &str, arguments: &Value) -> (String, Option<String>) {
+        let subject = self.subject(tool, arguments).filter(|_| self.subjects.contains_key(tool));
+        (tool.to_owned(), subject.map(|subject| subject.trim().to_lowercase()))
+    }
+
     /// Whom or what a call is about: its declared argument, or else its only one, or else its IDs.
     pub fn subject(&self, tool: &str, arguments: &Value) -> Option<String> {
         let fields = arguments.as_object()?;

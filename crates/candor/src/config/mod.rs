@@ -190,6 +190,17 @@ impl AgentFile {
         Ok(Some(parsed.map_err(|error| self.source.error(mistake(error)))?.gateway))
     }
 
+    /// A mistake that the gateway found at this place in the file.
+    pub fn mistake(&self, span: Range<usize>, message: String) -> Error {
+        self.source.error(Mistake { span, message })
+    }
+
+    /// A value with its `${VARIABLE}`s filled in.
+    pub fn expand(&self, text: &Spanned<String>, environment: &Environment) -> Result<String, Error> {
+        let expanded = crate::tool::Variables::new(environment).expand(text.get_ref(), false);
+        expanded.map_err(|message| self.mistake(text.span(), message))
+    }
+
     /// Expands the variables and readies the tools.
     pub async fn toolbox(&self, environment: &Environment) -> Result<Toolbox, Error> {
         let mut tools: Vec<Arc<dyn Tool>> = Vec::new();

@@ -13,8 +13,10 @@ use crate::store::{Commit, Lease};
 pub(crate) struct Recorder<'a> {
     runtime: &'a Runtime,
     run: String,
-    /// `None` in a replay, which stores and reports nothing.
+    /// `None` if nothing is stored.
     lease: Option<Lease>,
+    /// A replay reports nothing either.
+    is_replay: bool,
     pending: Vec<Entry>,
     tally: Tally,
     next_seq: u32,
@@ -30,6 +32,7 @@ impl<'a> Recorder<'a> {
         Self {
             runtime,
             run,
+            is_replay: lease.is_none(),
             lease,
             pending: Vec::new(),
             tally: Tally::of(stored),
@@ -39,12 +42,26 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    /// For a new run that is logged and observed, but not stored.
+    pub fn unstored(runtime: &'a Runtime, run: &str) -> Self {
+        Self { is_replay: false, ..Self::new(runtime, run, None, &[]) }
+    }
+
+    /// For a run that began before we heard of it.
+    pub fn since(self, began_at: u64) -> Self {
+        Self { began_at, ..self }
+    }
+
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
     pub fn run(&self) -> &str {
         &self.run
     }
 
     pub fn is_replay(&self) -> bool {
-        self.lease.is_none()
+        self.is_replay
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -57,7 +74,10 @@ impl<'a> Recorder<'a> {
 
     /// Gives the event's time.
     pub fn push(&mut self, event: Event, payload: Option<Arc<Value>>) -> u64 {
-        let at = self.runtime.clock.now();
+        self.push_at(self.runtime.clock.now(), event, payload)
+    }
+
+    pub fn push_at(&mut self, at: u64, event: Event, payload: Option<Arc<Value>>) -> u64 {
         self.tally.apply(&event);
         self.pending.push(Entry { seq: self.next_seq, at, elapsed: self.elapsed_at(at), event, payload });
         self.next_seq += 1;
@@ -66,8 +86,11 @@ impl<'a> Recorder<'a> {
 
     pub async fn commit(&mut self, commit: Commit) -> Result<(), Error> {
         let entries = std::mem::take(&mut self.pending);
-        let Some(lease) = &mut self.lease else { return Ok(()) };
-        lease.append(&entries, &self.tally, commit).await?;
+        match &mut self.lease {
+            Some(lease) => lease.append(&entries, &self.tally, commit).await?,
+            None if self.is_replay => return Ok(()),
+            None => {}
+        }
         // Faults that a drill threw are nobody's alarm.
         for entry in entries.iter().filter(|_| self.runtime.stage.is_none()) {
             log(&self.run, entry);

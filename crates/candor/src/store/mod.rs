@@ -12,6 +12,7 @@ macro_rules! on_pool {
     };
 }
 
+mod holds;
 mod jobs;
 mod journal;
 mod lease;
@@ -24,6 +25,7 @@ mod stats;
 mod timeline;
 mod write;
 
+pub use holds::Hold;
 pub use jobs::{Admission, Backlog, Pick, Submitted, Taken};
 pub(crate) use journal::Commit;
 pub(crate) use lease::Lease;

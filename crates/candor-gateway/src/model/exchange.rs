@@ -1,0 +1,334 @@
+//! One request for an answer, from reading it to replying.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use candor::internal::unanswered;
+use candor::{Error, Secret, Usage};
+use candor_wire::conversation::{Content, Conversation};
+use candor_wire::{Api, Buffered, Decoded, Reply, Tokens, Unusable};
+use futures_util::future::join;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use super::journal::Ended;
+use super::judge::{Asked, Judge, Verdict, limit_before_turn};
+use super::run::{Evidence, Progress, Spent};
+use super::{ModelSide, Rejection, apart_if_long, upstream};
+use crate::injection::replace_results;
+use crate::now;
+
+/// Beyond this many in one conversation, a write stays in doubt without asking the store.
+const DOUBTS_LOOKED_UP: usize = 64;
+
+pub(super) struct Exchange {
+    side: Arc<ModelSide>,
+    api: Api,
+    body: Bytes,
+    conversation: Conversation,
+    progress: Progress,
+    asked: Asked,
+    spent: Spent,
+    credentials: Vec<Secret>,
+    /// Whether a later request may name its reply in place of repeating it.
+    is_kept_upstream: bool,
+}
+
+/// How a run ended, for the client.
+struct Told {
+    headers: HeaderMap,
+    refusal: Option<String>,
+    notice: Option<String>,
+}
+
+impl Exchange {
+    pub fn read(side: Arc<ModelSide>, api: Api, head: &Parts, mut body: Bytes) -> Result<Self, String> {
+        let mut request: Value =
+            serde_json::from_slice(&body).map_err(|error| format!("the body is not JSON: {error}"))?;
+        // The provider must read the same conversation as we do.
+        let has_messages = request.get("messages").is_some_and(|messages| !messages.is_null());
+        if !request.is_object() || has_messages == (api == Api::Responses) {
+            let list = if api == Api::Responses { "`input`, and no `messages`" } else { "`messages`" };
+            return Err(format!("the body must be an object with {list}"));
+        }
+        let text = |request: &Value, at: &str| Some(request.pointer(at)?.as_str()?.to_owned());
+        let earlier = text(&request, "/previous_response_id").map(|id| side.replies.get(&id));
+        let read = |request: &Value| {
+            let earlier = earlier.iter().flatten().next().map(|earlier| Conversation::clone(earlier));
+            side.settings.rules.read(earlier, request).map_err(|error| error.to_string())
+        };
+        let mut conversation = read(&request)?;
+        if !side.settings.faults.is_empty()
+            && replace_results(&side.settings.faults, &conversation, &mut request)
+        {
+            (conversation, body) = (read(&request)?, request.to_string().into());
+        }
+        let formats = [
+            "/response_format/type",
+            "/text/format/type",
+            "/output_config/format/type",
+            "/output_format/type",
+        ];
+        let asked = Asked {
+            price: text(&request, "/model").and_then(|model| candor_wire::price(&model)),
+            wants_json: formats
+                .iter()
+                .filter_map(|at| text(&request, at))
+                .any(|kind| kind.starts_with("json")),
+            is_unseen: conversation.has_unseen_parts() || matches!(earlier, Some(None)),
+        };
+        let progress = Progress::of(&conversation);
+        let spent = (progress.tool_calls > 0).then(|| side.spent.get(&progress.key_after(&[]))).flatten();
+        let spent =
+            spent.unwrap_or_else(|| Spent { started_at: now(), turns: Vec::new(), is_recorded: false });
+        let credential = |name| Some(Secret::new(head.headers.get(name)?.to_str().ok()?));
+        let credentials = ["authorization", "x-api-key", "api-key", "candor-key"]
+            .into_iter()
+            .filter_map(credential)
+            .collect();
+        let is_kept_upstream = api == Api::Responses && request.get("store") != Some(&Value::Bool(false));
+        Ok(Self { side, api, body, conversation, progress, asked, spent, credentials, is_kept_upstream })
+    }
+
+    pub async fn guard(mut self, head: &Parts) -> Result<Response, Rejection> {
+        if let Some(told) = self.stop_at_limit().await? {
+            return Ok(self.refuse(told));
+        }
+        let sending = upstream::send(&self.side, self.api, head, self.body.clone());
+        // The evidence is gathered while the model works, once the request has had its chance to leave.
+        let gathering = async {
+            tokio::task::yield_now().await;
+            self.evidence().await
+        };
+        let (response, evidence) = join(sending, gathering).await;
+        let mut response = response?;
+        // A client would follow a redirect, and get its answer round the guard.
+        if response.status().is_redirection() {
+            return Err(upstream::failed(
+                StatusCode::BAD_GATEWAY,
+                &"it redirects; put the new address in [gateway]",
+            ));
+        } else if !response.status().is_success() {
+            return Ok(upstream::relay(response));
+        }
+        let (status, headers) =
+            (response.status(), upstream::end_to_end(std::mem::take(response.headers_mut())));
+        let body = upstream::read(response).await?;
+        let reply = self.buffered(&headers, &body)?;
+        let Some(told) = self.judge(&reply, evidence?).await? else {
+            return Ok((status, headers, body).into_response());
+        };
+        let body = match &told.notice {
+            _ if told.refusal.is_some() => return Ok(self.refuse(told)),
+            Some(notice) => reply
+                .with_notice(notice)
+                .map_err(|error| upstream::failed(StatusCode::BAD_GATEWAY, &error))?
+                .into(),
+            None => body,
+        };
+        Ok((status, headers, told.headers, body).into_response())
+    }
+
+    /// Judges and records as [`guard`](Self::guard) does, but whatever goes wrong with that, the client gets
+    /// what the provider sent, as it comes.
+    pub async fn observe(mut self, head: &Parts) -> Result<Response, Rejection> {
+        let _logged = self.stop_at_limit().await;
+        let mut response = upstream::send(&self.side, self.api, head, self.body.clone()).await?;
+        if !response.status().is_success() {
+            return Ok(upstream::relay(response));
+        }
+        let (status, headers) =
+            (response.status(), upstream::end_to_end(std::mem::take(response.headers_mut())));
+        if !is_stream(&headers) {
+            let body = upstream::read(response).await?;
+            let told = self.look_at(&headers, &body).await.map(|told| told.headers);
+            return Ok((status, headers, told, body).into_response());
+        }
+        let (chunks, mut received) = mpsc::channel(16);
+        tokio::spawn(self.watch(response, headers.clone(), chunks));
+        let body =
+            Body::from_stream(futures_util::stream::poll_fn(move |context| received.poll_recv(context)));
+        Ok((status, headers, body).into_response())
+    }
+
+    async fn watch(
+        mut self,
+        mut response: reqwest::Response,
+        headers: HeaderMap,
+        to: mpsc::Sender<Result<Bytes, candor::Fault>>,
+    ) {
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(unanswered).transpose() {
+            if let (Ok(chunk), true) = (&chunk, body.len() < upstream::MAX_REPLY_BYTES) {
+                body.extend_from_slice(chunk);
+            }
+            let is_broken = chunk.is_err();
+            // A client may hang up as soon as it has the last event, so what came is judged all the same.
+            if to.send(chunk).await.is_err() || is_broken {
+                break;
+            }
+        }
+        self.look_at(&headers, &body).await;
+    }
+
+    async fn look_at(&mut self, headers: &HeaderMap, body: &[u8]) -> Option<Told> {
+        let reply = self.buffered(headers, body).ok()?;
+        self.judge(&reply, self.evidence().await.ok()?).await.ok()?
+    }
+
+    async fn stop_at_limit(&mut self) -> Result<Option<Told>, Rejection> {
+        let limits = self.side.settings.limits;
+        let Some(limit) = limit_before_turn(limits, &self.progress, &self.spent.turns, self.asked) else {
+            return Ok(None);
+        };
+        let evidence = self.evidence().await?;
+        self.end(Verdict::refusal(&evidence, limit), evidence).await.map(Some)
+    }
+
+    async fn evidence(&self) -> Result<Evidence, Rejection> {
+        let gather = |states: &BTreeMap<_, _>| {
+            let gather = || Evidence::gather(&self.side.settings, &self.conversation, &self.progress, states);
+            apart_if_long(self.text_bytes(), gather)
+        };
+        let mut states = BTreeMap::new();
+        let evidence = gather(&states);
+        for doubt in evidence.doubts.values().take(DOUBTS_LOOKED_UP) {
+            states.insert(
+                doubt.run.clone(),
+                self.side.journal.write_state(&doubt.run).await.map_err(store_failed)?,
+            );
+        }
+        Ok(if states.is_empty() { evidence } else { gather(&states) })
+    }
+
+    fn buffered<'b>(&self, headers: &HeaderMap, body: &'b [u8]) -> Result<Buffered<'b>, Rejection> {
+        let read = || {
+            if is_stream(headers) {
+                Buffered::streamed(self.api, body)
+            } else {
+                Buffered::whole(self.api, body)
+            }
+        };
+        let reply = apart_if_long(body.len(), read)
+            .map_err(|error| upstream::failed(StatusCode::BAD_GATEWAY, &error))?;
+        if let Err(Unusable::Failed { retryable, message }) = &reply.decoded().reply {
+            // SDKs retry a 502 and not a 400.
+            let status = if *retryable { StatusCode::BAD_GATEWAY } else { StatusCode::BAD_REQUEST };
+            let Rejection(_, ours) = upstream::failed(status, &"it reported an error");
+            return Err(Rejection(status, format!("{ours}: {message}")));
+        }
+        Ok(reply)
+    }
+
+    /// `None` while the run goes on.
+    async fn judge(
+        &mut self,
+        buffered: &Buffered<'_>,
+        mut evidence: Evidence,
+    ) -> Result<Option<Told>, Rejection> {
+        let (decoded, side) = (buffered.decoded(), self.side.clone());
+        self.spent.turns.push(self.usage(decoded));
+        let is_added = decoded.reply.as_ref().is_ok_and(|reply| self.add_providers_calls(reply));
+        if is_added {
+            evidence = self.evidence().await?;
+        }
+        let judge = Judge { settings: &side.settings, progress: &self.progress, asked: self.asked };
+        let verdict = judge.reply(&mut evidence, decoded.reply.as_ref());
+        let told = match verdict {
+            Some(verdict) => Some(self.end(verdict, evidence).await?),
+            None => None,
+        };
+        let Ok(reply) = &decoded.reply else { return Ok(told) };
+        if !reply.tool_calls.is_empty() {
+            side.spent.insert(
+                self.progress.key_after(&reply.tool_calls),
+                self.spent.clone(),
+                self.spent.turns.len(),
+            );
+        }
+        if let Some(id) = buffered.id().filter(|_| self.is_kept_upstream && !self.asked.is_unseen) {
+            if !is_added {
+                self.conversation.push_reply(reply);
+            }
+            let weight = self.text_bytes() + 256 * self.conversation.turns().len();
+            side.replies.insert(id.to_owned(), Arc::new(std::mem::take(&mut self.conversation)), weight);
+        }
+        Ok(told)
+    }
+
+    /// Tools that the provider ran have their results in the reply itself, which then joins the conversation.
+    fn add_providers_calls(&mut self, reply: &Reply) -> bool {
+        let kinds =
+            reply.native.as_array().into_iter().flatten().filter_map(|item| item.get("type")?.as_str());
+        if !kinds.into_iter().any(|kind| kind == "mcp_call" || kind.ends_with("_tool_result")) {
+            return false;
+        }
+        let turn = match self.api {
+            Api::Responses => json!({"input": reply.native}),
+            Api::Anthropic | Api::ChatCompletions => json!([{"role": "assistant", "content": reply.native}]),
+        };
+        let longer = self.side.settings.rules.read(Some(self.conversation.clone()), &turn);
+        longer.map(|longer| self.conversation = longer).is_ok()
+    }
+
+    async fn end(&mut self, verdict: Verdict, evidence: Evidence) -> Result<Told, Rejection> {
+        let mut headers = HeaderMap::new();
+        headers.insert("candor-outcome", HeaderValue::from_static(verdict.ending.outcome().as_str()));
+        let (refusal, notice) = (verdict.message(), verdict.ending.notice().map(str::to_owned));
+        let is_recorded = self.spent.is_recorded;
+        self.spent.is_recorded |= self.side.settings.observe && refusal.is_some();
+        if !is_recorded {
+            let (title, credentials) = (self.progress.question.clone(), self.credentials.clone());
+            let ended = Ended { title, spent: self.spent.clone(), evidence, verdict, credentials };
+            let id = self.side.journal.record(ended).await.map_err(store_failed)?;
+            headers.extend(
+                HeaderValue::try_from(id).map(|id| (header::HeaderName::from_static("candor-run"), id)),
+            );
+        }
+        Ok(Told { headers, refusal, notice })
+    }
+
+    fn refuse(&self, told: Told) -> Response {
+        let refusal = Rejection(StatusCode::FAILED_DEPENDENCY, told.refusal.into_iter().collect());
+        (told.headers, [("x-should-retry", "false")], refusal.respond(self.api)).into_response()
+    }
+
+    /// A stream often reports no tokens; they are then estimated from the text.
+    fn usage(&self, decoded: &Decoded) -> Usage {
+        let tokens = decoded.tokens.unwrap_or_else(|| {
+            let output = decoded.reply.as_ref().map_or(0, |reply| reply.text.len() as u64 / 4);
+            Tokens { input: self.text_bytes() as u64 / 4, output, cache_read: 0, cache_write: 0 }
+        });
+        let cost = self.asked.price.map(|price| price.cost(self.api, tokens));
+        Usage::new(tokens.input, tokens.output, cost, decoded.tokens.is_none())
+    }
+
+    fn text_bytes(&self) -> usize {
+        let length = |content: &Content| match content {
+            Content::Instructions(text) | Content::User(text) | Content::Assistant(text) => text.len(),
+            Content::Result(result) => result.text.len(),
+            Content::Call(call) => json_bytes(&call.arguments),
+        };
+        self.conversation.turns().iter().map(|turn| length(&turn.content)).sum()
+    }
+}
+
+fn json_bytes(arguments: &candor_wire::Arguments) -> usize {
+    serde_json::to_vec(arguments).map_or(0, |json| json.len())
+}
+
+fn is_stream(headers: &HeaderMap) -> bool {
+    headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
+}
+
+fn store_failed(error: Error) -> Rejection {
+    tracing::error!(%error, "a write in doubt could not be looked up or recorded");
+    Rejection(
+        StatusCode::SERVICE_UNAVAILABLE,
+        "the store is not available; the gateway's log has the cause".to_owned(),
+    )
+}

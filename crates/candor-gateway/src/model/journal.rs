@@ -1,0 +1,149 @@
+//! Stores ended runs, off the request's path.
+
+use std::sync::Arc;
+
+use candor::internal::{Event, Redactor, Witnessed, WriteState};
+use candor::{Class, Effect, Ending, Error, Gap, MODEL, Runtime, Secret, Usage};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::judge::Verdict;
+use super::run::{Evidence, Spent};
+use crate::evidence::Seen;
+use crate::settings::Settings;
+
+/// If the store falls this far behind, replies wait for it: no run is dropped.
+const BACKLOG: usize = 1_024;
+/// Stores that commit several runs at once get them.
+const AT_ONCE: usize = 64;
+
+pub(super) struct Ended {
+    pub title: String,
+    pub spent: Spent,
+    pub evidence: Evidence,
+    pub verdict: Verdict,
+    pub credentials: Vec<Secret>,
+}
+
+#[derive(Clone)]
+pub struct Journal {
+    settings: Arc<Settings>,
+    runtime: Runtime,
+    /// `None` tells the writer that no more will come.
+    queue: mpsc::Sender<Option<Witnessed>>,
+}
+
+impl Journal {
+    pub fn start(settings: Arc<Settings>, runtime: Runtime) -> (Self, JoinHandle<()>) {
+        let (queue, queued) = mpsc::channel(BACKLOG);
+        (Self { settings, runtime: runtime.clone(), queue }, tokio::spawn(write(runtime, queued)))
+    }
+
+    /// Returns once all that was handed over is stored.
+    pub async fn close(&self, writer: JoinHandle<()>) {
+        if self.queue.send(None).await.is_err() || writer.await.is_err() {
+            tracing::error!("the last runs may not have been stored");
+        }
+    }
+
+    pub(super) async fn write_state(&self, run: &str) -> Result<WriteState, Error> {
+        self.runtime.write_state(run).await
+    }
+
+    /// Gives the run's ID. One that waits for a person is stored by the time that they hear of it.
+    pub(super) async fn record(&self, mut ended: Ended) -> Result<String, Error> {
+        if let Some(doubt) = ended.verdict.doubt.take() {
+            if doubt.state == WriteState::NoSuchRun {
+                match self.runtime.record(self.witnessed(doubt.run.clone(), &ended)).await {
+                    Err(Error::RunExists(_)) => {}
+                    stored => return stored.map(|()| doubt.run),
+                }
+            }
+            // A person has one thing to settle for each write, however often it is run into.
+            let reason = format!("it waits for a person under run {}", doubt.run);
+            let reason = Gap::new(&doubt.call.tool, Class::Missing, reason);
+            ended.verdict.ending = Ending::refuse(&ended.evidence.ledger(), vec![reason]);
+        }
+        let id = self.runtime.new_id();
+        if self.queue.send(Some(self.witnessed(id.clone(), &ended))).await.is_err() {
+            tracing::error!(run = id, "a run ended too late to be stored");
+        }
+        Ok(id)
+    }
+
+    fn witnessed(&self, id: String, ended: &Ended) -> Witnessed {
+        let Settings { name, tools, store_text, observe, .. } = &*self.settings;
+        let secrets = tools.iter().flat_map(|tool| &tool.spec().secrets).chain(&ended.credentials);
+        Witnessed {
+            id,
+            agent: name.clone(),
+            title: ended.title.clone(),
+            started_at: ended.spent.started_at,
+            events: events(ended),
+            ending: ended.verdict.ending.clone(),
+            label: observe.then(|| "observed".to_owned()),
+            redactor: store_text.then(|| Redactor::new(secrets.cloned())),
+        }
+    }
+}
+
+async fn write(runtime: Runtime, mut queued: mpsc::Receiver<Option<Witnessed>>) {
+    let mut runs = Vec::new();
+    while queued.recv_many(&mut runs, AT_ONCE).await > 0 {
+        if runs.iter().any(Option::is_none) {
+            queued.close();
+        }
+        let stored = futures_util::future::join_all(runs.drain(..).flatten().map(|run| runtime.record(run)));
+        for error in stored.await.into_iter().filter_map(Result::err) {
+            tracing::error!(%error, "a run could not be stored");
+        }
+    }
+}
+
+/// The run's calls in order, each after the model's turn that asked for it.
+fn events(ended: &Ended) -> Vec<(Event, Value)> {
+    let mut events = Vec::new();
+    let mut turns = (1..).zip(&ended.spent.turns).peekable();
+    let waits_for_person = ended.verdict.ending.outcome() == candor::Outcome::NeedsHuman;
+    // A failed write that our tool side stored as a run of its own would count twice.
+    for (round, seen) in
+        ended.evidence.calls.iter().filter(|(_, seen)| seen.run.is_none() || waits_for_person)
+    {
+        while let Some((_, usage)) = turns.next_if(|(turn, _)| turn <= round) {
+            events.extend(model_call(next_call(&events), *usage));
+        }
+        events.extend(tool_call(next_call(&events), seen));
+    }
+    turns.for_each(|(_, usage)| events.extend(model_call(next_call(&events), *usage)));
+    if let Some((text, unsupported)) = &ended.verdict.rejected {
+        let note = Event::Note { name: "rejected_draft".to_owned() };
+        events.push((note, json!({"text": text, "unsupported": unsupported})));
+    }
+    events
+}
+
+/// Each call has two events.
+fn next_call(events: &[(Event, Value)]) -> u32 {
+    u32::try_from(events.len() / 2).unwrap_or(u32::MAX)
+}
+
+fn model_call(call: u32, usage: Usage) -> [(Event, Value); 2] {
+    [
+        (Event::Call { call, tool: MODEL.to_owned(), effect: Effect::Read }, json!({})),
+        (Event::Succeeded { call, tool: MODEL.to_owned(), attempts: 1, usage: Some(usage) }, json!({})),
+    ]
+}
+
+fn tool_call(call: u32, seen: &Seen) -> [(Event, Value); 2] {
+    let (tool, attempts) = (seen.tool.clone(), seen.attempts);
+    let asked = json!({"subject": seen.subject, "arguments": seen.arguments, "request": null});
+    let asked = (Event::Call { call, tool: tool.clone(), effect: seen.effect }, asked);
+    match &seen.result {
+        Ok(value) => [asked, (Event::Succeeded { call, tool, attempts, usage: None }, Value::clone(value))],
+        Err(failure) => {
+            let failed = Event::Failed { call, tool, attempts, failure: failure.diagnosis(), usage: None };
+            [asked, (failed, failure.detail().into())]
+        }
+    }
+}

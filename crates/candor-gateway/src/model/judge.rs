@@ -1,0 +1,187 @@
+//! What becomes of a reply. No I/O here.
+
+use candor::internal::{WriteState, excerpt};
+use candor::{
+    Allowance, Claims, Class, Draft, Ending, Failure, Gap, Limits, MODEL, Outcome, Unsupported, Usage,
+};
+use candor_core::limits::{Budget, TokenPrice};
+use candor_wire::{Price, Reply, ToolCall, Unusable};
+use serde_json::Value;
+
+use super::run::{Doubt, Evidence, Progress};
+use crate::evidence::{arguments_of, as_prose, tame};
+use crate::settings::Settings;
+
+/// More than this would bury the reason for a refusal.
+const CLAIMS_SHOWN: usize = 12;
+
+/// How a run ends.
+pub struct Verdict {
+    pub ending: Ending,
+    /// An answer that failed the claim check, and what failed.
+    pub rejected: Option<(String, Vec<Unsupported>)>,
+    /// The write that it stopped at.
+    pub doubt: Option<Doubt>,
+}
+
+impl Verdict {
+    pub fn refusal(evidence: &Evidence, reason: Gap) -> Self {
+        Self { ending: Ending::refuse(&evidence.ledger(), vec![reason]), rejected: None, doubt: None }
+    }
+
+    fn stop(evidence: &mut Evidence, doubt: Doubt) -> Self {
+        // The journal wants that write last, and it may come from an earlier turn.
+        let is_it = |seen: &crate::evidence::Seen| {
+            (&seen.tool, &seen.arguments, &seen.result)
+                == (&doubt.call.tool, &doubt.call.arguments, &doubt.call.result)
+        };
+        let place = evidence.calls.iter().rposition(|(_, seen)| is_it(seen));
+        let round = place.map_or(0, |place| evidence.calls.remove(place).0);
+        evidence.calls.push((round, doubt.call.clone()));
+        let request = format!("{} {}", doubt.call.tool, excerpt(&doubt.call.arguments.to_string(), 2_000));
+        Self { ending: Ending::needs_human(&evidence.ledger(), &request), rejected: None, doubt: Some(doubt) }
+    }
+
+    /// What the client is told in place of an answer, if it gets none. Its developer reads this, so it may
+    /// quote what was rejected.
+    pub fn message(&self) -> Option<String> {
+        let claims = self.rejected.iter().flat_map(|(_, claims)| claims).take(CLAIMS_SHOWN);
+        let claims: String = claims.map(|claim| format!("\nUnsupported: {claim}")).collect();
+        let advice = self.doubt.iter().map(|doubt| {
+            format!(
+                "\nThen record what you found: candor runs resolve {} --applied, or --not-applied",
+                doubt.run
+            )
+        });
+        Some(format!("{}{claims}{}", self.ending.message()?, advice.collect::<String>()))
+    }
+}
+
+/// What a request says of the answer that it wants.
+#[derive(Clone, Copy)]
+pub struct Asked {
+    pub price: Option<Price>,
+    pub wants_json: bool,
+    /// Part of its history is known to the provider alone.
+    pub is_unseen: bool,
+}
+
+/// The limit that forbids another turn, if one does.
+pub fn limit_before_turn(limits: Limits, progress: &Progress, spent: &[Usage], asked: Asked) -> Option<Gap> {
+    let price = asked.price.map(|price| TokenPrice { input: price.input / 1e6, output: price.output / 1e6 });
+    let mut budget = budget(limits);
+    let taken = (0..progress.model_turns).try_for_each(|_| budget.take_turn(0, 1, price).map(drop));
+    spent.iter().for_each(|usage| budget.charge(*usage));
+    let taken = taken.and_then(|()| budget.take_turn(0, 1, price).map(drop));
+    taken.err().map(as_gap).or_else(|| limit_on_calls(limits, progress.tool_calls))
+}
+
+fn limit_on_calls(limits: Limits, calls: usize) -> Option<Gap> {
+    let mut budget = budget(limits);
+    (0..calls).try_for_each(|_| budget.take_tool_call()).err().map(as_gap)
+}
+
+fn budget(limits: Limits) -> Budget {
+    let mut budget = Budget::new(limits);
+    budget.enter_step(Allowance::new(u32::MAX, u32::MAX));
+    budget
+}
+
+fn as_gap(limit: Failure) -> Gap {
+    Gap::new(MODEL, Class::Limit, limit.detail())
+}
+
+pub struct Judge<'a> {
+    pub settings: &'a Settings,
+    pub progress: &'a Progress,
+    pub asked: Asked,
+}
+
+impl Judge<'_> {
+    /// `None` if the reply is no answer yet, and may go on as it is.
+    pub fn reply(&self, evidence: &mut Evidence, reply: Result<&Reply, &Unusable>) -> Option<Verdict> {
+        let reply = match reply {
+            Ok(reply) => reply,
+            // The client sends this one back for the provider's own tools to go on.
+            Err(Unusable::Stopped(reason)) if reason == "pause_turn" => return None,
+            Err(unusable) => {
+                let class = if *unusable == Unusable::Truncated { Class::Limit } else { Class::Permanent };
+                return Some(Verdict::refusal(
+                    evidence,
+                    Gap::new(MODEL, class, excerpt(&unusable.to_string(), 300)),
+                ));
+            }
+        };
+        if let Some(verdict) = reply.tool_calls.iter().find_map(|call| self.repeat(evidence, call)) {
+            return Some(verdict);
+        }
+        let answers: Vec<String> =
+            reply.tool_calls.iter().filter_map(|call| self.settings.rules.answer_in(call)).collect();
+        if !answers.is_empty() {
+            return Some(self.answer(evidence, answers.join("\n\n"), true));
+        }
+        if !reply.tool_calls.is_empty() {
+            let limit =
+                limit_on_calls(self.settings.limits, self.progress.tool_calls + reply.tool_calls.len());
+            return limit.map(|limit| Verdict::refusal(evidence, limit));
+        }
+        let data = self.asked.wants_json.then(|| serde_json::from_str::<Value>(&reply.text).ok()).flatten();
+        Some(self.answer(
+            evidence,
+            data.as_ref().map_or_else(|| reply.text.clone(), as_prose),
+            data.is_some(),
+        ))
+    }
+
+    /// Withholds a call that could apply a write twice.
+    fn repeat(&self, evidence: &mut Evidence, call: &ToolCall) -> Option<Verdict> {
+        if evidence.doubts.is_empty() {
+            return None;
+        }
+        let (tool, arguments) = (tame(&call.name), arguments_of(call));
+        let doubt = evidence.doubts.get(&self.settings.rules.write_key(&tool, &arguments))?.clone();
+        if doubt.is_open() {
+            return Some(Verdict::stop(evidence, doubt));
+        }
+        // Our own tool side answers such a call by itself.
+        let is_done = doubt.state == WriteState::Confirmed
+            && doubt.call.arguments == arguments
+            && doubt.call.run.is_none();
+        let reason = "it was asked for again, though a person found that it was applied";
+        is_done.then(|| Verdict::refusal(evidence, Gap::new(&tool, Class::Permanent, reason)))
+    }
+
+    fn answer(&self, evidence: &mut Evidence, text: String, is_data: bool) -> Verdict {
+        if let Some(doubt) =
+            evidence.doubts.values().find(|doubt| doubt.is_in_this_run && doubt.is_open()).cloned()
+        {
+            return Verdict::stop(evidence, doubt);
+        }
+        let (claims, ledger) = (self.settings.claims, evidence.ledger());
+        let unseen = self.asked.is_unseen.then(|| {
+            let reason = "the answer cannot be checked, since the provider holds part of the conversation that the gateway has not seen";
+            Gap::new(MODEL, Class::Missing, reason)
+        });
+        if let (Some(unseen), Claims::Enforce) = (&unseen, claims) {
+            return Verdict::refusal(evidence, unseen.clone());
+        }
+        let draft =
+            if claims == Claims::Off { Draft::rendered(text) } else { Draft::check(text, &evidence.facts) };
+        let rejected = (!draft.unsupported().is_empty())
+            .then(|| (draft.text().to_owned(), draft.unsupported().to_vec()));
+        let contract = self.settings.contract(!evidence.calls.is_empty());
+        let mut ending = Ending::judge(&contract, &ledger, draft.with_gaps(unseen));
+        if is_data && ending.outcome() == Outcome::Partial {
+            let known = ledger.gaps();
+            let mut reasons: Vec<Gap> =
+                ending.gaps().iter().filter(|gap| !known.contains(gap)).cloned().collect();
+            reasons.push(Gap::new(
+                MODEL,
+                Class::Missing,
+                "the answer is partial, and as structured data has no place for a notice",
+            ));
+            ending = Ending::refuse(&ledger, reasons);
+        }
+        Verdict { ending, rejected, doubt: None }
+    }
+}

@@ -1,0 +1,174 @@
+//! A run is all that follows the user's last message. Earlier turns still give facts, and writes in doubt.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use candor::internal::WriteState;
+use candor::{Class, Effect, Facts, Fault, Ledger, Record, Usage};
+use candor_wire::ToolCall;
+use candor_wire::conversation::{Content, Conversation, Turn};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::evidence::{self, Seen};
+use crate::settings::Settings;
+
+/// Where the run stands, which is quick to tell.
+pub struct Progress {
+    /// The index of its first turn after the user's.
+    start: usize,
+    pub question: String,
+    pub model_turns: usize,
+    pub tool_calls: usize,
+    /// No framework names its runs, so one is known by its question and its calls.
+    identity: DefaultHasher,
+}
+
+/// What a conversation does not show of its run.
+#[derive(Clone)]
+pub struct Spent {
+    pub started_at: u64,
+    pub turns: Vec<Usage>,
+    /// An observer has recorded where it would have stopped this run.
+    pub is_recorded: bool,
+}
+
+impl Progress {
+    pub fn of(conversation: &Conversation) -> Self {
+        let turns = conversation.turns();
+        let asked = (0..turns.len()).rev().find_map(|index| Some((index + 1, question_at(turns, index)?)));
+        let (start, question) = asked.unwrap_or((0, ""));
+        let mut progress = Self {
+            start,
+            question: question.to_owned(),
+            model_turns: 0,
+            tool_calls: 0,
+            identity: DefaultHasher::new(),
+        };
+        question.hash(&mut progress.identity);
+        for (index, turn) in turns.iter().enumerate().skip(start) {
+            progress.model_turns += usize::from(opens_reply(turns, index));
+            if let Content::Call(call) = &turn.content {
+                progress.tool_calls += 1;
+                (&call.id, &call.name).hash(&mut progress.identity);
+            }
+        }
+        progress
+    }
+
+    /// The run's key, once it has also made these calls.
+    pub fn key_after(&self, calls: &[ToolCall]) -> u64 {
+        let mut identity = self.identity.clone();
+        calls.iter().for_each(|call| (&call.id, &call.name).hash(&mut identity));
+        identity.finish()
+    }
+}
+
+fn before(turns: &[Turn], index: usize) -> Option<&Turn> {
+    turns.get(index.checked_sub(1)?)
+}
+
+/// Text that shares a message with tool results is a framework's reminder, and begins no new run.
+fn question_at(turns: &[Turn], index: usize) -> Option<&str> {
+    let Turn { content: Content::User(text), message } = turns.get(index)? else { return None };
+    let is_reminder = before(turns, index)
+        .is_some_and(|last| matches!(last.content, Content::Result(_)) && last.message == *message);
+    (!is_reminder).then_some(text)
+}
+
+fn opens_reply(turns: &[Turn], index: usize) -> bool {
+    let is_the_models = |turn: &Turn| matches!(turn.content, Content::Assistant(_) | Content::Call(_));
+    turns.get(index).is_some_and(is_the_models) && !before(turns, index).is_some_and(is_the_models)
+}
+
+/// A write that may or may not have been applied, or whose fate only a person could tell.
+#[derive(Clone)]
+pub struct Doubt {
+    /// The run under which a person resolves it.
+    pub run: String,
+    pub call: Seen,
+    pub state: WriteState,
+    pub is_in_this_run: bool,
+}
+
+impl Doubt {
+    pub fn is_open(&self) -> bool {
+        !matches!(self.state, WriteState::Confirmed | WriteState::Succeeded | WriteState::NotApplied)
+    }
+}
+
+pub struct Evidence {
+    pub facts: Facts,
+    /// This run's calls, each with the model's turn that asked for it, counting from 1.
+    pub calls: Vec<(u32, Seen)>,
+    /// By [`Rules::write_key`](crate::evidence::Rules::write_key).
+    pub doubts: BTreeMap<(String, Option<String>), Doubt>,
+}
+
+impl Evidence {
+    /// `states` is what the store says of the doubts that an earlier look found.
+    pub fn gather(
+        settings: &Settings,
+        conversation: &Conversation,
+        progress: &Progress,
+        states: &BTreeMap<String, WriteState>,
+    ) -> Self {
+        let mut evidence = Self { facts: Facts::new(), calls: Vec::new(), doubts: BTreeMap::new() };
+        let (turns, mut round, mut doubted) = (conversation.turns(), 0, 0);
+        for (index, turn) in turns.iter().enumerate() {
+            let is_in_this_run = index >= progress.start;
+            round += u32::from(is_in_this_run && opens_reply(turns, index));
+            let mut seen = settings.rules.observe(conversation, turn);
+            let is_in_doubt = |seen: &&mut Seen| {
+                seen.result.as_ref().is_err_and(|failure| failure.class() == Class::Ambiguous)
+            };
+            if let Some(seen) = seen.as_mut().filter(is_in_doubt) {
+                doubted += 1;
+                seen.effect = Effect::Write;
+                let run = seen.run.clone().unwrap_or_else(|| run_for(settings, conversation, turn, doubted));
+                let state = states.get(&run).copied().unwrap_or(WriteState::NoSuchRun);
+                let key = settings.rules.write_key(&seen.tool, &seen.arguments);
+                evidence.doubts.insert(key, Doubt { run, call: seen.clone(), state, is_in_this_run });
+                settle(seen, state);
+            }
+            evidence::learn(&mut evidence.facts, turn, seen.as_ref());
+            // A run beyond its limit is refused whatever the rest says.
+            let has_room = evidence.calls.len() <= settings.limits.tool_calls as usize;
+            evidence.calls.extend(seen.filter(|_| is_in_this_run && has_room).map(|seen| (round, seen)));
+        }
+        evidence
+    }
+
+    pub fn ledger(&self) -> Ledger {
+        let mut ledger = Ledger::empty();
+        for (round, Seen { tool, subject, arguments, attempts, result, .. }) in self.calls.iter().cloned() {
+            ledger.push(Record::new(round, tool, subject, arguments, attempts, result));
+        }
+        ledger
+    }
+}
+
+/// Puts a person's finding in place of a lost reply.
+fn settle(seen: &mut Seen, state: WriteState) {
+    match state {
+        WriteState::Confirmed | WriteState::Succeeded => seen.result = Ok(Arc::new(json!({"applied": true}))),
+        WriteState::NotApplied => {
+            let found = Fault::new(candor::Cause::Stated, "a person found that it was not applied");
+            seen.result = Err(found.classify(Effect::Write, 0));
+        }
+        WriteState::NoSuchRun | WriteState::Underway | WriteState::Unknown => {}
+    }
+}
+
+/// An ID that every later request of the conversation leads to again, since none of them carries one.
+fn run_for(settings: &Settings, conversation: &Conversation, turn: &Turn, ordinal: u32) -> String {
+    let call = match &turn.content {
+        Content::Result(result) => json!([conversation.call_of(result), result.text]),
+        _ => Value::Null,
+    };
+    let mut bytes = [0; 16];
+    let digest = Sha256::digest(json!([settings.name, call, ordinal]).to_string());
+    bytes.iter_mut().zip(digest).for_each(|(byte, from)| *byte = from);
+    uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string()
+}

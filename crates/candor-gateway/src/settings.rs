@@ -1,0 +1,142 @@
+//! The `[gateway]` table, with what the rest of the file says of tools, guard and limits.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use candor::internal::AgentFile;
+use candor::{Claims, Contract, Effect, Environment, Error, Limits, Tool};
+use regex::{Regex, RegexSet};
+use serde::Deserialize;
+use toml::Spanned;
+use url::Url;
+
+use crate::Injection;
+use crate::evidence::Rules;
+
+const OPENAI: &str = "https://api.openai.com/v1";
+const ANTHROPIC: &str = "https://api.anthropic.com";
+/// Anthropic's own limit.
+const MAX_REQUEST_BYTES: usize = 32 << 20;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    openai: Option<Spanned<String>>,
+    anthropic: Option<Spanned<String>>,
+    #[serde(default)]
+    require_every_turn: bool,
+    #[serde(default)]
+    writes: Vec<String>,
+    #[serde(default)]
+    subject: BTreeMap<String, String>,
+    #[serde(default)]
+    failure_patterns: Vec<Spanned<String>>,
+    #[serde(default)]
+    answer_tools: Vec<String>,
+    store_text: Option<bool>,
+    max_request_bytes: Option<NonZeroU32>,
+}
+
+pub struct Settings {
+    pub name: String,
+    pub openai: Option<Url>,
+    pub anthropic: Option<Url>,
+    pub rules: Rules,
+    pub tools: Vec<Arc<dyn Tool>>,
+    pub limits: Limits,
+    pub claims: Claims,
+    pub store_text: bool,
+    pub max_request_bytes: usize,
+    pub observe: bool,
+    pub faults: Vec<Injection>,
+    require: Vec<String>,
+    require_every_turn: bool,
+}
+
+impl Settings {
+    /// Also connects to the file's MCP servers.
+    pub async fn read(
+        file: &AgentFile,
+        environment: &Environment,
+        observe: bool,
+        faults: Vec<Injection>,
+    ) -> Result<Self, Error> {
+        let missing = || {
+            file.mistake(
+                0..0,
+                format!("add a table [gateway], with openai = \"{OPENAI}\" or anthropic = \"{ANTHROPIC}\""),
+            )
+        };
+        let table: Table = file.gateway()?.ok_or_else(missing)?;
+        let address =
+            |text: &Option<_>| text.as_ref().map(|text| upstream(file, text, environment)).transpose();
+        // Once one is named, no credential goes to another by default.
+        let (openai, anthropic) = match (address(&table.openai)?, address(&table.anthropic)?) {
+            (None, None) => (Url::parse(OPENAI).ok(), Url::parse(ANTHROPIC).ok()),
+            named => named,
+        };
+        let mut rules = Rules {
+            effects: table.writes.into_iter().map(|tool| (tool, Effect::Write)).collect(),
+            subjects: table.subject,
+            failure_patterns: patterns(file, &table.failure_patterns)?,
+            answer_tools: table.answer_tools,
+        };
+        let toolbox = file.toolbox(environment).await?;
+        if let Some(gap) = toolbox.unavailable.first() {
+            return Err(Error::Config(format!("the gateway cannot start without the MCP server {gap}")));
+        }
+        for spec in toolbox.tools.iter().map(|tool| tool.spec()) {
+            rules.effects.entry(spec.name.clone()).or_insert(spec.effect);
+            rules.subjects.extend(spec.subject.clone().map(|subject| (spec.name.clone(), subject)));
+        }
+        for Injection { tool, .. } in &faults {
+            tracing::warn!(tool, "--fault makes this tool fail on purpose");
+        }
+        Ok(Self {
+            name: file.name().to_owned(),
+            openai,
+            anthropic,
+            rules,
+            tools: toolbox.tools,
+            limits: file.limits(),
+            claims: file.claims(),
+            store_text: table.store_text != Some(false),
+            max_request_bytes: table
+                .max_request_bytes
+                .map_or(MAX_REQUEST_BYTES, |bytes| bytes.get() as usize),
+            observe,
+            faults,
+            require: file.required_tools().map(str::to_owned).collect(),
+            require_every_turn: table.require_every_turn,
+        })
+    }
+
+    /// A turn without tools is ordinary conversation.
+    pub fn contract(&self, called_tools: bool) -> Contract {
+        let needs_evidence = called_tools || self.require_every_turn;
+        if needs_evidence { Contract::require(&self.require) } else { Contract::claims_only() }
+            .with_claims(self.claims)
+    }
+
+    /// Every tool that the file names anywhere.
+    pub fn tool_names(&self) -> Vec<String> {
+        let names = self.rules.effects.keys().chain(self.rules.subjects.keys()).chain(&self.require);
+        names.cloned().collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+fn upstream(file: &AgentFile, text: &Spanned<String>, environment: &Environment) -> Result<Url, Error> {
+    let url = Url::parse(&file.expand(text, environment)?).ok();
+    let url = url.filter(|url| matches!(url.scheme(), "http" | "https") && url.password().is_none());
+    url.ok_or_else(|| {
+        file.mistake(text.span(), "write an http or https address, with no password".to_owned())
+    })
+}
+
+fn patterns(file: &AgentFile, patterns: &[Spanned<String>]) -> Result<RegexSet, Error> {
+    for pattern in patterns {
+        Regex::new(pattern.get_ref()).map_err(|error| file.mistake(pattern.span(), error.to_string()))?;
+    }
+    RegexSet::new(patterns.iter().map(Spanned::get_ref)).map_err(|error| Error::Config(error.to_string()))
+}

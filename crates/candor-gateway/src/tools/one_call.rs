@@ -1,0 +1,97 @@
+//! One call as a run of one step, so that the driver validates, retries, masks and journals it.
+
+use std::sync::Arc;
+
+use candor::internal::GATEWAY_KIND;
+use candor::{
+    Allowance, Call, Context, Contract, Draft, Ending, Error, Failure, Graph, Halt, Limits, Next,
+    Presentation, RunResult, Tool, Workflow,
+};
+use candor_core::failure::Diagnosis;
+use serde_json::{Value, json};
+
+use super::Answer;
+use crate::settings::Settings;
+
+const STEP: &str = "call";
+
+pub(super) struct OneCall<'a> {
+    agent: &'a str,
+    pub tool: Arc<dyn Tool>,
+    settings: &'a Settings,
+    graph: Graph<&'static str>,
+}
+
+impl<'a> OneCall<'a> {
+    pub fn new(agent: &'a str, tool: Arc<dyn Tool>, settings: &'a Settings) -> Result<Self, Error> {
+        Ok(Self {
+            agent,
+            tool,
+            settings,
+            graph: Graph::builder(STEP).node(STEP, Allowance::new(1, 0)).build()?,
+        })
+    }
+}
+
+impl Workflow for OneCall<'_> {
+    type Node = &'static str;
+    /// The call's arguments.
+    type Input = Value;
+    type State = Value;
+
+    fn name(&self) -> &str {
+        self.agent
+    }
+
+    fn kind(&self) -> &str {
+        GATEWAY_KIND
+    }
+
+    fn graph(&self) -> &Graph<&'static str> {
+        &self.graph
+    }
+
+    fn contract(&self) -> Contract {
+        Contract::any_tool()
+    }
+
+    fn tools(&self) -> &[Arc<dyn Tool>] {
+        &self.settings.tools
+    }
+
+    fn limits(&self) -> Limits {
+        self.settings.limits
+    }
+
+    fn title(&self, arguments: &Value) -> String {
+        format!("{} {arguments}", self.tool.spec().name)
+    }
+
+    fn start(&self, arguments: Value) -> Value {
+        arguments
+    }
+
+    async fn step(
+        &self,
+        _: &'static str,
+        arguments: &mut Value,
+        context: &mut Context<'_>,
+    ) -> Result<Next<&'static str>, Halt> {
+        Ok(match context.call(Call::new(&*self.tool, arguments.take())).await? {
+            Ok(_) => Next::Answer(Draft::rendered("The call succeeded.")),
+            Err(_) => Next::Refuse(Vec::new()),
+        })
+    }
+
+    fn present(&self, _: &Value, ending: &Ending, context: &Context<'_>) -> Result<Presentation, Halt> {
+        let result = context.ledger().tool_calls().find_map(|call| call.result.as_ref().ok());
+        Presentation::new(&json!({"answer": ending.answer(), "result": result}), None)
+    }
+}
+
+/// `run` is the run's ID if it was stored.
+pub(super) fn answer(mut result: RunResult, run: Option<String>) -> Answer {
+    let Some(gap) = result.gaps.first() else { return Answer::Result(result.fields.remove("result").into()) };
+    let diagnosis = Diagnosis { class: gap.class, cause: gap.cause, status: gap.status, retry_at: None };
+    Answer::Failed { failure: Failure::new(diagnosis, &gap.detail), attempts: gap.attempts, run }
+}
