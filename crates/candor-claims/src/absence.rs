@@ -1,11 +1,11 @@
 //! "There are none", and anything else said of a subject whose lookup failed.
 
-use crate::count::{Things, owner, things_after};
 use crate::evidence::MOST_CANDIDATES;
 use crate::facts::Facts;
 use crate::finding::{Kind, Notes};
 use crate::labels::Binding;
 use crate::sentence::Sentence;
+use crate::things::{Things, owner, things_after};
 use crate::words::*;
 
 const SETTLED: [&str; 9] =
@@ -27,6 +27,8 @@ pub fn check(sentence: &Sentence, facts: &Facts, notes: &mut Notes) {
         let is_state = !facts.failures.is_empty()
             && (SETTLED.contains(&word)
                 || matches!(word, "overdue" | "owes" | "standing" | "arrears" | "none")
+                || (word == "clear" && sentence.before(at, 1) == "all")
+                || (sentence.is(at, OPEN) && sentence.word(sentence.clause(at).start) == "neither")
                 || (word == "up" && sentence.word(at + 2) == "date"));
         let denies = matches!(word, "no" | "zero" | "nothing")
             || (matches!(word, "any" | "anything")

@@ -34,6 +34,8 @@ pub fn check(sentence: &Sentence, facts: &Facts, notes: &mut Notes) {
         let reading = Reading { sentence, at, facts };
         let objection = if sentence.word(at) == "from" {
             reading.wrong_direction()
+        } else if matches!(sentence.word(at), "highest" | "lowest") {
+            crate::declared::wrong_extreme(sentence, at, facts)
         } else if sentence.is(at, PASS | FAIL | MEET | MISS | ABOVE | BELOW)
             && !sentence.is_named(at)
             && !sentence.is_unreal(at)
@@ -221,7 +223,10 @@ impl Reading<'_> {
             }
             return None;
         }
-        if (facts.values.is_empty() && facts.statuses.is_empty()) || sentence.has(LITERATURE) {
+        if (facts.values.is_empty() && facts.statuses.is_empty())
+            || sentence.has(LITERATURE)
+            || sentence.is_second_hand(at)
+        {
             return None;
         }
         let test = match (side, right) {
@@ -329,7 +334,7 @@ impl Reading<'_> {
         };
         let kind = (last + 1..(last + 4).min(clause.end))
             .find_map(is_counted)
-            .or_else(|| usual().filter(|_| last + 1 == self.at))?;
+            .or_else(|| usual().filter(|_| last + 1 == self.at && !sentence.is(self.at + 1, CHECKS)))?;
         settled.extend([first, last]);
         let is_vague =
             matches!(sentence.before(first, 1), "least" | "than" | "last" | "first" | "latest" | "recent");

@@ -1,9 +1,12 @@
-//! Figures that follow from the values and limits that an agent declared.
+//! Figures and superlatives that follow from the values and limits that an agent declared.
 
 use crate::derive::Work;
-use crate::evidence::MOST_CANDIDATES;
+use crate::evidence::{Fact, MOST_CANDIDATES, Origin};
+use crate::facts::Facts;
+use crate::figure::Figure;
 use crate::labels::Label;
-use crate::number::Unit;
+use crate::number::{Unit, shown};
+use crate::sentence::Sentence;
 use crate::words::*;
 
 impl Work<'_> {
@@ -42,11 +45,100 @@ impl Work<'_> {
             };
             (is_change && (to_limit || (!is_to_limit && peers().any(|(_, other)| is_gap(*value, *other)))))
                 || (self.says(AVERAGE) && self.is(series().sum::<f64>() / series().count() as f64))
-                || (self.says(COMPLEMENT)
-                    && figure.number.is_share()
-                    && *value <= 1.0
-                    && self.is(1.0 - value))
+        };
+        // In "with 1,653 false negatives, 18 % were missed" the metric that is named is not the one meant.
+        let names_ratio = named.iter().any(|(_, value)| *value <= 1.0);
+        let is_complement = |(labels, value): &(Vec<Label>, f64)| {
+            *value <= 1.0
+                && self.is(1.0 - value)
+                && figure.binding.conflicts(labels) <= usize::from(!names_ratio)
         };
         named.iter().any(follows)
+            || (self.says(COMPLEMENT)
+                && figure.number.is_share()
+                && facts.values.iter().take(MOST_CANDIDATES).any(is_complement))
+            || self.is_gap_in_text()
+    }
+
+    /// The points between two ratios that one text reply gives.
+    fn is_gap_in_text(&self) -> bool {
+        let evidence = &self.facts.evidence;
+        let is_gap = |[a, b]: &[Fact; 2]| {
+            a.scope == b.scope
+                && a.origin == Origin::Result
+                && a.value.max(b.value) <= 1.0
+                && self.is(a.value - b.value)
+                && self.figure.binding.admits(&evidence.scope(a.scope).labels)
+        };
+        self.figure.number.unit == Unit::Points
+            && evidence.facts.array_windows().rev().take(MOST_CANDIDATES).any(is_gap)
+    }
+}
+
+/// Why "run002 has the highest indel F1" is false, if the sentence plainly says that and it is.
+pub fn wrong_extreme(sentence: &Sentence, at: usize, facts: &Facts) -> Option<String> {
+    let end = (at + 1..sentence.tokens.len()).find(|&at| !sentence.is_named(at))?;
+    let is_qualified = sentence.is_word(end) && !sentence.is(end, AUXILIARY | BREAK);
+    if sentence.before(at, 1) != "the"
+        || is_qualified
+        || sentence.is_unreal(at)
+        || sentence.has(NEGATION | OTHER | PASS | FAIL)
+    {
+        return None;
+    }
+    let names = sentence.mentions.iter().filter(|name| (at..end).contains(&name.span.start));
+    let measure: Vec<Label> = names.flat_map(|name| name.members.concat()).collect();
+    let series = || {
+        facts.values.iter().take(MOST_CANDIDATES).filter(|(labels, _)| {
+            labels.len() == measure.len() + 1 && measure.iter().all(|label| labels.contains(label))
+        })
+    };
+    let clause = sentence.clause(at);
+    let is_named = |label: &Label| {
+        sentence.mentions.iter().any(|name| clause.contains(&name.span.start) && name.members == [[*label]])
+    };
+    let (_, claimed) = series().find(|(labels, _)| !measure.is_empty() && labels.iter().all(is_named))?;
+    let side = if sentence.word(at) == "highest" { 1.0 } else { -1.0 };
+    let (labels, value) = series().find(|(_, value)| side * (value - claimed) > 1e-4)?;
+    Some(format!("This is false: {} is {}.", facts.evidence.labels.describe(labels), shown(*value)))
+}
+
+impl Figure<'_> {
+    /// Whether the text gives it as a declared value, which a figure from a text reply, such as an alert, is not.
+    pub fn misstates_value(&self, fact: &Fact, facts: &Facts) -> bool {
+        let (sentence, at) = (self.sentence, self.at());
+        let named = self.binding.labels();
+        let is_meant = |labels: &[Label]| {
+            self.binding.admits(labels) && labels.last().is_some_and(|last| named.contains(last))
+        };
+        let values = || facts.values.iter().take(MOST_CANDIDATES);
+        if !values().any(|(labels, _)| is_meant(labels))
+            || self.number.count().is_some()
+            || sentence.has(SECOND_HAND)
+        {
+            return false;
+        }
+        let is_known = |at: usize| {
+            !sentence.is_word(at)
+                || sentence.is_named(at)
+                || sentence.tokens.get(at).is_some_and(|token| token.class != Class::NONE)
+        };
+        let is_link = sentence.is(at.wrapping_sub(1), AUXILIARY)
+            || matches!(sentence.before(at, 1), "of" | "(" | ":" | "=");
+        let is_stated = (sentence.is_named(at.wrapping_sub(1))
+            || (is_link && sentence.is_named(at.wrapping_sub(2))))
+            && is_known(at + 1);
+        let is_copy = values().any(|(_, value)| (value - fact.value).abs() < 5e-5);
+        let is_ownerless = facts.evidence.scope(fact.scope).labels.is_empty()
+            && values()
+                .any(|(labels, _)| labels.len() > 1 && labels.iter().all(|label| named.contains(label)));
+        // Any other word may say which figure is meant: "before filtering", "in repeats".
+        let is_bare = (0..sentence.tokens.len()).all(|at| {
+            let is_name = sentence.is_named(at) || facts.evidence.labels.knows(sentence.word(at));
+            is_name
+                || !sentence.word(at).starts_with(char::is_alphabetic)
+                || sentence.is(at, AUXILIARY | ARTICLE | PREPOSITION)
+        });
+        is_stated && (is_copy || is_ownerless || is_bare)
     }
 }

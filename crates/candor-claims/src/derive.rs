@@ -195,7 +195,11 @@ impl Work<'_> {
                     .any(|share| self.is(100.0 * share) && share < 10.0)
             };
             let is_gap = self.says(DIFFERENCE) && values().any(|(a, b)| self.is(a - b));
-            return is_gap || (self.facts.values.is_empty() && values().any(is_share));
+            return is_gap
+                || values().any(|(a, b)| {
+                    (self.facts.values.is_empty() || (a.fract() == 0.0 && b.fract() == 0.0))
+                        && is_share((a, b))
+                });
         }
         if figure.is_factor() {
             return values().any(|(a, b)| self.is(a / b) || self.is(b / a));

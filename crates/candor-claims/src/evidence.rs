@@ -92,6 +92,7 @@ pub struct Evidence {
     pub signed: HashSet<u64>,
     /// The results' dates, with their scopes.
     pub dates: Vec<(Date, usize)>,
+    pub today: Option<Date>,
     pub years: BTreeSet<u16>,
     /// The first full dates that were given, among which is today's if anything says it.
     pub given_dates: Vec<Date>,
@@ -157,6 +158,14 @@ impl Evidence {
         self.scopes.len()
     }
 
+    /// These labels after those of whatever holds them, as a customer holds an invoice.
+    pub fn with_owners(&self, labels: Vec<Label>) -> Vec<Label> {
+        let owners = self.scopes.iter().rev().take(MOST_CANDIDATES).find_map(|scope| {
+            scope.labels.get(..scope.labels.iter().position(|label| labels.contains(label))?)
+        });
+        [owners.unwrap_or(&[]), &labels].concat()
+    }
+
     /// Gives the scope every number added since it was opened.
     pub fn close_scope(&mut self, scope: usize, traits: Vec<u64>) {
         if let Some(scope) = self.scopes.get_mut(scope.wrapping_sub(1)) {
@@ -218,7 +227,13 @@ impl Evidence {
                         self.marks.insert((Mark::Code(identity(token)), scope, origin));
                     }
                 }
-                Form::Date(date) => self.add_date(date, scope, origin),
+                Form::Date(date) => {
+                    let is_cue = |before: &Token| matches!(before.word, "today" | "current");
+                    if origin == Origin::Given && tokens.iter().take(at).rev().take(5).any(is_cue) {
+                        self.today = Some(date);
+                    }
+                    self.add_date(date, scope, origin);
+                }
                 Form::Time(time) => time.readings().for_each(|minutes| self.add_time(minutes, scope, origin)),
                 Form::Word if !is_capital_code(written) => {
                     if let Some(count) = crate::number::spelt(token.word) {
@@ -260,14 +275,18 @@ impl Evidence {
         }
     }
 
-    /// A code may be quoted whole, by one of its parts, or by its last four digits.
+    /// A code may be quoted whole, by one of its parts, by its last four digits or, if it is a hash, by its start.
     fn add_code(&mut self, code: &str, scope: usize, origin: Origin) {
         let parts = code
             .split(|c: char| !c.is_alphanumeric())
             .filter(|part| part.len() < code.len() && has_digit(part));
         let digits = slice(code, code.trim_end_matches(|c: char| c.is_ascii_digit()).len(), code.len());
         let endings = [digits, slice(digits, digits.len().saturating_sub(4), digits.len())];
-        for part in parts.chain(endings.into_iter().filter(|ending| ending.len() > 2)).chain([code]) {
+        let is_hash = code.len() >= 32 && code.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let starts = [7, 8, 10, 12].into_iter().filter(|_| is_hash).map(|length| slice(code, 0, length));
+        for part in
+            parts.chain(starts).chain(endings.into_iter().filter(|ending| ending.len() > 2)).chain([code])
+        {
             self.marks.insert((Mark::Code(fingerprint(part)), scope, origin));
         }
 

@@ -3,7 +3,7 @@
 use crate::evidence::{MOST_CANDIDATES, Origin};
 use crate::facts::Facts;
 use crate::labels::Role;
-use crate::lex::{Token, slice};
+use crate::lex::{Form, Token, slice};
 use crate::number::{Number, Unit};
 use crate::sentence::Sentence;
 use crate::words::*;
@@ -60,7 +60,6 @@ pub fn is_example(sentence: &Sentence, at: usize) -> bool {
 
 pub fn claims_nothing(sentence: &Sentence, at: usize, number: Number, facts: &Facts) -> bool {
     is_convention(sentence, at, number)
-        || is_advice(sentence, at, number, facts)
         || is_example(sentence, at)
         || number
             .count()
@@ -74,17 +73,31 @@ fn is_convention(sentence: &Sentence, at: usize, number: Number) -> bool {
         && ((before == "/" && sentence.number(at.wrapping_sub(2)).is_some())
             || (before == "of" && sentence.before(at, 2) == "out"))
         && (!sentence.is_word(at + 1) || after == "stars" || sentence.is(at + 1, BREAK));
+    // Invoices are aged in "31–60 days" and "90+ days".
+    let ends_bucket = |at| matches!(sentence.word(at), "30" | "60" | "90") && sentence.word(at + 1) == "days";
+    let is_dash = |word| matches!(word, "-" | "–");
+    let is_bucket = (is_dash(after)
+        && ends_bucket(at + 2)
+        && matches!(number.count(), Some(0 | 1 | 31 | 61)))
+        || (is_dash(before) && ends_bucket(at) && matches!(sentence.before(at, 2), "0" | "1" | "31" | "61"))
+        || (after == "+" && sentence.word(at + 2) == "days" && number.value % 30.0 == 0.0);
+    // The 2 in "2–3:30 PM".
+    let is_hour = is_dash(after)
+        && number.value <= 12.0
+        && sentence.tokens.get(at + 2).is_some_and(|end| matches!(end.form, Form::Time(_)));
     let is_idiom = |start| matches!(sentence.written(start..start + 3), "24/7" | "1:1");
     (number.is_share() && is_level)
         || matches!(after, "sd" | "sds" | "σ" | "sigma")
         || (after == "standard" && number.value <= 4.0)
         || is_scale
+        || is_bucket
+        || is_hour
         || is_idiom(at)
         || is_idiom(at.saturating_sub(2))
 }
 
 /// A setting or period that is proposed, or a rule of thumb. An amount of money is never one, nor a declared measure.
-fn is_advice(sentence: &Sentence, at: usize, number: Number, facts: &Facts) -> bool {
+pub fn is_advice(sentence: &Sentence, at: usize, number: Number, facts: &Facts) -> bool {
     let is_range =
         matches!(sentence.word(at + 1), "-" | "–" | "to" | "×" | "x") && sentence.number(at + 2).is_some();
     let last = if is_range { at + 2 } else { at };
@@ -109,14 +122,22 @@ fn is_advice(sentence: &Sentence, at: usize, number: Number, facts: &Facts) -> b
         sentence.mentions.iter().find(|name| !name.members.is_empty()).map_or(at, |name| name.span.start);
     let is_general = sentence.any(0..at.min(first_name), GENERAL)
         && !(0..at).any(|at| matches!(sentence.word(at), "you" | "your"));
-    let is_proposed = sentence.any(0..at, PROPOSAL) && sentence.is_unreal(at);
+    let previous = at.wrapping_sub(1);
+    let is_bound =
+        sentence.is(previous, ABOVE | BELOW) || matches!(sentence.word(previous), "least" | "than" | "=");
+    let is_version = at > 1
+        && !sentence.is_named(previous)
+        && sentence.written(previous..at).starts_with(char::is_uppercase);
+    let is_proposed = (sentence.any(0..at, PROPOSAL) || is_bound || is_version) && sentence.is_unreal(at);
     let is_measure = || {
         let is_declared = |kind| facts.evidence.labels.role(kind) == Some(Role::Declared);
         let clause = sentence.clause(at);
         !is_setting
             && sentence.mentions.iter().any(|name| {
                 is_declared(name.kind)
-                    && (clause.contains(&name.span.start) || number.value <= 1.0 || number.value > 80.0)
+                    && (clause.contains(&name.span.start)
+                        || (0.5..=1.0).contains(&number.value)
+                        || number.value > 85.0)
             })
     };
     number.unit != Unit::Money && (is_general || is_proposed) && !is_measure()
@@ -136,7 +157,7 @@ fn is_numbering(sentence: &Sentence, at: usize, count: usize) -> bool {
         sentence.setting.column.is_some_and(|column| column <= 1) && sentence.tokens.len() == 1;
     let is_ordinal =
         is_titled || is_bracketed || announces_list || matches!(before, "option" | "step" | "#" | "[");
-    (count <= 20 && is_ordinal) || (count <= 50 && is_row_number)
+    (count <= 20 && is_ordinal) || (count <= 22 && before == "chromosome") || (count <= 50 && is_row_number)
 }
 
 /// Digits that name something: a year, an HTTP status, "ISO 15189", or part of a known code.

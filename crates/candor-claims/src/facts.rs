@@ -91,7 +91,7 @@ impl Facts {
             return;
         }
         for (labels, value) in crate::review(text, self).derived {
-            let scope = self.evidence.add_scope(labels);
+            let scope = self.evidence.add_scope(self.evidence.with_owners(labels));
             self.evidence.add_number(value, scope, Origin::Result, Field::default());
         }
     }

@@ -54,8 +54,12 @@ pub fn read<'a>(
         .map(|(_, fact)| fact)
         .or_else(|| figure.converted(facts));
     figure.source = source.map(|fact| facts.evidence.scope(fact.scope).labels.clone());
-    let is_reckoned = || moments.span(&figure, facts) || crate::count::is_size_of_something(&figure, facts);
-    (figure.source.is_some() || !is_reckoned()).then_some(figure)
+    let needs_none = || {
+        exempt::is_advice(sentence, at, number, facts)
+            || moments.span(&figure, facts)
+            || crate::count::is_size_of_something(&figure, facts)
+    };
+    (figure.source.is_some() || !needs_none()).then_some(figure)
 }
 
 impl Figure<'_> {
@@ -105,8 +109,11 @@ impl Figure<'_> {
         let is_worded =
             self.sentence.any(self.sentence.clause(self.at()), BELOW | DIFFERENCE) && !self.number.has_minus;
         let has_its_sign = self.number.has_minus == (fact.value < 0.0) || self.number.value == 0.0;
+        let has_plus = self.sentence.before(self.at(), 1) == "+"
+            && self.sentence.written(self.at().wrapping_sub(1)..self.at() + 1).len()
+                == self.sentence.word(self.at()).len() + 1;
         let needs_sign = (is_temperature && !is_worded)
-            || (self.number.has_minus && facts.evidence.signed.contains(&fact.field.column));
+            || ((self.number.has_minus || has_plus) && facts.evidence.signed.contains(&fact.field.column));
         (has_its_sign || !needs_sign) && !(fact.field.is_cents() && self.number.unit == Unit::Money)
     }
 
@@ -164,6 +171,7 @@ impl Figure<'_> {
                 // "48,213 variants" says by its noun what it counts.
                 let is_its_noun = || {
                     self.number.count().is_some()
+                        && !sentence.is_named(at + 1)
                         && name_parts(&facts.evidence.labels.describe(labels))
                             .iter()
                             .any(|part| part == singular(sentence.word(at + 1)))
@@ -173,7 +181,10 @@ impl Figure<'_> {
             }
             Origin::Result => {
                 let is_owned = || self.failed_subject(facts).is_none_or(|failed| labels.contains(&failed));
-                is_about_it() && is_owned() && !self.names_another_field(fact, facts)
+                is_about_it()
+                    && is_owned()
+                    && !self.names_another_field(fact, facts)
+                    && !self.misstates_value(fact, facts)
             }
         }
     }

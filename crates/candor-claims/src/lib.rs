@@ -37,6 +37,7 @@ mod number;
 mod records;
 mod sentence;
 mod state;
+mod things;
 mod totals;
 mod words;
 

@@ -63,8 +63,8 @@ impl Measure {
     pub fn after(tokens: &[Token]) -> Option<Self> {
         let word = |at: usize| tokens.get(at).map_or("", |token| token.word);
         let suffix = word(0).trim_start_matches(|c: char| !c.is_alphabetic());
-        let next = 1 + usize::from(suffix.is_empty());
-        match if suffix.is_empty() { word(1) } else { suffix } {
+        let next = if suffix.is_empty() { 2 + usize::from(word(1) == "-") } else { 1 };
+        match if suffix.is_empty() { word(next - 1) } else { suffix } {
             "°" | "degree" | "degrees" => Self::named(word(next)).or(Self::named("c")),
             "km" if word(next) == "/" => Self::named("kph"),
             unit => Self::named(unit)

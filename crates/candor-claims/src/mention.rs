@@ -105,6 +105,10 @@ impl Sentence<'_> {
             let gap = || previous.span.end..span.start;
             let is_link = |at| matches!(self.word(at), "," | "and" | "or" | "nor" | "&" | "/" | "the");
             let is_numeral = self.tokens.get(span.start).is_some_and(|first| first.number().is_some());
+            // "One of the runs, run002, …" goes on to name one.
+            if previous.members.is_empty() && self.word(previous.span.end) == "," && !member.is_empty() {
+                return false;
+            }
             let is_new_clause = !is_numeral
                 && previous.members.len() == 1
                 && self.word(previous.span.end) == ","

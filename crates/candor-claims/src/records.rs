@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value};
 
+use crate::absence::is_settled;
 use crate::calendar::Date;
 use crate::evidence::{Collection, Evidence, Field, Origin, is_capital_code};
 use crate::labels::{Label, LabelKind, Role};
-use crate::lex::has_digit;
+use crate::lex::{self, Form, has_digit};
 use crate::measure::Measure;
 use crate::words::{fingerprint, name_parts, stem};
 
@@ -27,6 +28,22 @@ fn is_naming_key(key: &str) -> bool {
         "owner", "invoice", "order", "product", "sample", "city", "ticker", "payee", "merchant", "host",
     ];
     is_id_key(key) || ENDINGS.iter().any(|ending| ends_with(key, ending))
+}
+
+/// A table's first column usually says what each row is about.
+fn is_row_name(key: &str, name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
+        && name.contains(char::is_lowercase)
+        && name.split(' ').count() <= 3
+        && !matches!(key, "status" | "state" | "type" | "message" | "result")
+}
+
+/// What the short text fields hold whose keys have one of these words.
+fn moments(fields: &Map<String, Value>, words: &[&str]) -> impl Iterator<Item = Form> {
+    let fields = fields.iter().filter(|(key, _)| words.iter().any(|word| key.contains(word)));
+    fields.filter_map(|(_, value)| as_name(value)).flat_map(|text| {
+        lex::tokens(text, &text.to_ascii_lowercase()).iter().map(|token| token.form).collect::<Vec<_>>()
+    })
 }
 
 fn as_name(value: &Value) -> Option<&str> {
@@ -174,6 +191,26 @@ impl Walk<'_> {
         Some(())
     }
 
+    /// The minutes from a record's start to its end.
+    fn duration(&mut self, fields: &Map<String, Value>, scope: usize) -> Option<()> {
+        let minutes = |words: [&str; 2]| {
+            moments(fields, &words).find_map(|form| {
+                if let Form::Time(time) = form { Some(f64::from(time.minutes)) } else { None }
+            })
+        };
+        let (start, end) = (minutes(["start", "departure"])?, minutes(["end", "arrival"])?);
+        let field = Field { measure: Measure::named("minute"), ..Field::default() };
+        self.evidence.add_number((end - start).rem_euclid(1440.0), scope, Origin::Result, field);
+        Some(())
+    }
+
+    fn is_past_due(&self, fields: &Map<String, Value>) -> bool {
+        self.evidence.today.is_some_and(|today| {
+            moments(fields, &["due"])
+                .any(|form| matches!(form, Form::Date(due) if !due.ambiguous && today.days_since(due) > 0))
+        })
+    }
+
     /// Adds one member of a list, or of a map by name, and returns its scope.
     fn item(&mut self, item: &Value, place: Place, label: Option<Label>) -> usize {
         if let Value::Object(fields) = item
@@ -193,7 +230,19 @@ impl Walk<'_> {
         labels.truncate(MOST_LABELS);
         labels.extend(label);
         let mut traits = Vec::new();
+        if let Some((key, value)) = fields.iter().next().filter(|(key, _)| !is_naming_key(key))
+            && let Some(name) = as_name(value).filter(|name| is_row_name(key, name))
+        {
+            labels.push(self.evidence.labels.add(self.kind(key, place), name, Role::Record));
+        }
         for (key, value) in fields {
+            if value.as_u64().is_some_and(|id| id >= 1000) && matches!(key.as_str(), "id" | "number") {
+                labels.push(self.evidence.labels.add(
+                    self.kind(key, place),
+                    &value.to_string(),
+                    Role::Record,
+                ));
+            }
             match as_name(value) {
                 Some(name) if is_naming_key(key) && labels.len() < 2 * MOST_LABELS => {
                     labels.push(self.evidence.labels.add(self.kind(key, place), name, Role::Record));
@@ -204,6 +253,9 @@ impl Walk<'_> {
                 }
                 _ => {}
             }
+        }
+        if self.is_past_due(fields) && !is_settled(&traits) && !traits.contains(&stem("overdue")) {
+            traits.push(stem("overdue"));
         }
         let scope = self.evidence.add_scope(labels);
         // In {"ACME": …, "Globex": …} the keys are names, and the object is a list.
@@ -231,6 +283,7 @@ impl Walk<'_> {
                 self.value(value, Place { scope, parent: place.key, key, may_be_cents, ..place });
             }
             self.line_total(fields, Place { scope, ..place });
+            self.duration(fields, scope);
         }
         self.evidence.close_scope(scope, traits);
         scope

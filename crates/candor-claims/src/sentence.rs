@@ -85,11 +85,8 @@ impl<'a> Sentence<'a> {
 
     /// The [`stem`] of each of its words, and of those that head its row and column.
     pub fn stems(&self) -> Vec<u64> {
-        self.tokens
-            .iter()
-            .map(|token| stem(token.word))
-            .chain(self.setting.heading_stems.iter().copied())
-            .collect()
+        let word = |token: &Token| stem(if token.word == "past" { "overdue" } else { token.word });
+        self.tokens.iter().map(word).chain(self.setting.heading_stems.iter().copied()).collect()
     }
 
     pub fn is_named(&self, at: usize) -> bool {
@@ -140,10 +137,24 @@ impl<'a> Sentence<'a> {
             let proposes = self.word(at) == "suggest" && matches!(self.before(at, 1), "i" | "we");
             (self.is(at, UNREAL) || proposes) && !asserts && self.word(at + 1) != "again"
         };
-        let reason = (start..at).rev().find(|&at| matches!(self.word(at), "as" | "where" | ":"));
+        let reason = (start..at)
+            .rev()
+            .find(|&at| matches!(self.word(at), "as" | "where" | ":") && self.before(at, 1) != "such");
         let is_reason = reason.is_some_and(|reason| !(reason..at).any(is_modal));
         self.tokens.last().is_some_and(|last| last.word == "?")
             || (!is_reason && (is_instruction || (start..at).any(is_modal)))
+    }
+
+    /// Whether `at` reports what something else says, as in "the alert (F1 below threshold)".
+    pub fn is_second_hand(&self, at: usize) -> bool {
+        let start = self.clause(at).start;
+        let start = start.saturating_sub(usize::from(self.word(start) == "("));
+        (start..at).any(|at| {
+            self.is(at, SECOND_HAND)
+                && self.before(at, 1) != "in"
+                && self.word(at + 1) != ":"
+                && !(start..at).any(|at| self.word(at) == "despite")
+        })
     }
 
     /// Whether the clause at `at` says that something could not be found out.

@@ -11,7 +11,7 @@ use crate::words::*;
 
 /// How many values and totals are tried as operands for one figure.
 const MOST_OPERANDS: usize = 48;
-/// The greatest chance that a wrong figure happens to equal a difference that the answer does not name.
+/// The greatest chance that a wrong figure happens to equal a combination that the answer does not name.
 const COINCIDENCE: f64 = 0.02;
 
 /// The sum of one field over some records. A single value is a sum of one.
@@ -113,7 +113,7 @@ impl Work<'_> {
             || if self.figure.number.is_share() {
                 self.is_share(totals, &words)
             } else {
-                self.is_difference(totals, &words)
+                self.is_combination(totals, &words)
             }
     }
 
@@ -124,7 +124,7 @@ impl Work<'_> {
     /// The sum or mean of a list in a result.
     fn is_total(&self, totals: &Totals, words: &[u64]) -> bool {
         let (figure, sentence, at) = (self.figure, self.figure.sentence, self.figure.at());
-        let owner = crate::count::owner(sentence, at, self.facts);
+        let owner = crate::things::owner(sentence, at, self.facts);
         let subjects = self.subject.named().find(|bound| !bound.inherited || !figure.is_near(EVERY | TOTAL));
         let subjects = subjects.or(owner.named().find(|bound| !bound.inherited));
         // In "ACME has 68 % of the $9,000" the amount is everyone's.
@@ -218,7 +218,11 @@ impl Work<'_> {
     /// "68 % of the total": a part that is named or stated, over the sum of its field or a field beside it.
     fn is_share(&self, totals: &Totals, words: &[u64]) -> bool {
         let (figure, evidence) = (self.figure, &self.facts.evidence);
-        if figure.sentence.word(figure.at() + 1) != "of" && !self.says(SHARE) {
+        let is_part = |at| {
+            figure.sentence.word(at + 1) == "of"
+                && figure.sentence.number(at).is_some_and(|number| number.is_share())
+        };
+        if !(0..=figure.at()).any(is_part) && !self.says(SHARE) {
             return false;
         }
         let (operands, named, near) = (self.operands(totals, words), figure.binding.labels(), self.near());
@@ -229,6 +233,8 @@ impl Work<'_> {
             matches!(total.filter, Filter::With(_))
                 || is_stated(total)
                 || self.labels_of(total).last().is_some_and(|label| named.contains(label))
+                || (figure.binding.admits(self.labels_of(total))
+                    && near.iter().take(1).any(|other| other.number.prints(total.value)))
                 || evidence.scope(total.scope.unwrap_or(0)).traits.iter().any(|word| words.contains(word))
         };
         operands.iter().any(|part| {
@@ -244,17 +250,20 @@ impl Work<'_> {
         })
     }
 
-    /// A difference of like values, or between a stated figure and a value.
-    fn is_difference(&self, totals: &Totals, words: &[u64]) -> bool {
+    /// A difference of like values or between a stated figure and a value, or a ratio or product within a record.
+    fn is_combination(&self, totals: &Totals, words: &[u64]) -> bool {
         let (figure, number) = (self.figure, self.figure.number);
         let compares = words.contains(&stem("than"));
-        if !(compares || figure.is_near(DIFFERENCE | RESULTING)) {
+        let subtracts = compares || figure.is_near(DIFFERENCE | RESULTING);
+        let scales = self.says(AVERAGE | MULTIPLE) || words.contains(&stem("weighted"));
+        if !subtracts && !scales {
             return false;
         }
         let operands = self.operands(totals, words);
         let named = figure.sentence.topic().labels();
         let name_of =
             |total: &Total| self.labels_of(total).iter().rev().find(|label| named.contains(label)).copied();
+        let stated: Vec<f64> = self.near().iter().take(2).map(|other| other.number.value).collect();
         let mut candidates = Vec::new();
         for (index, a) in operands.iter().enumerate() {
             for b in operands
@@ -267,9 +276,15 @@ impl Work<'_> {
                 if compares && a.column == b.column && self.is(a.value - b.value) && are_named() {
                     return true;
                 }
-                candidates.push(a.value.abs() - b.value.abs());
+                // A total less one of its parts is often just another part.
+                candidates.extend(
+                    (subtracts && (a.count == 1) == (b.count == 1)).then_some(a.value.abs() - b.value.abs()),
+                );
+                if scales && a.column != b.column {
+                    candidates.extend([a.value / b.value, b.value / a.value, a.value * b.value]);
+                }
             }
-            for stated in self.near().iter().take(2).map(|other| other.number.value) {
+            for stated in stated.iter().filter(|_| subtracts) {
                 candidates.push(a.value.abs() - stated);
                 candidates.extend(figure.is_near(RESULTING).then_some(a.value.abs() + stated));
             }

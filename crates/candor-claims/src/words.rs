@@ -66,7 +66,8 @@ vocabulary! {
     /// Opens an instruction.
     ADVICE = "re rerun repeat check consider review increase raise use run sequence resequence investigate monitor \
         add target set hold keep flag inspect examine compare recommend recommended suggest try please do treat \
-        reject release restrict stratify filter include";
+        reject release restrict stratify filter include identify resolve determine document escalate notify obtain \
+        provide retain perform validate evaluate assess reprocess continue apply ensure";
     /// Owns up to a lookup that failed.
     ADMISSION = "unable unavailable unknown failed fails failure error errors couldn could cannot can wasn \
         unreachable expired unauthorized unauthorised denied timed timeout whether mean means assume assumed \
@@ -116,7 +117,7 @@ vocabulary! {
     STANDARD = "iso iec rfc ieee sha aes rsa novaseq hiseq nextseq";
     NEARBY_DAY = "next following later tomorrow yesterday earlier previous overnight";
     /// May stand beside the sum of a list in a result, but announces no other arithmetic.
-    AMOUNT = "net spent spend spending received earned revenue income expenses comes come cost costs hold holds";
+    AMOUNT = "net spent spend spending received earned revenue income expenses comes come cost costs hold holds add adds";
     /// Announces what a change leaves.
     RESULTING = "bringing brings bring refunds available back";
     SHARE = "share shares proportion percentage percent utilisation utilization used using % accounts represents";
@@ -127,6 +128,9 @@ vocabulary! {
     LOOKUP = "lookup lookups request query search missing pending excluded omitted left affected exception only \
         different down offline invalid incorrect wrong issue problem trouble unclear uncertain question one blank \
         below above next incomplete unresolved unaccounted outstanding unresponsive manual manually";
+    /// What is said of it is not said of the values themselves: "the summary shows no failing run".
+    SECOND_HAND = "summary alert alerts dashboard interval intervals ci bound";
+    CHECKS = "check checks metric metrics threshold thresholds criteria";
     NAMING = "id ids number code reference ref #";
 }
 

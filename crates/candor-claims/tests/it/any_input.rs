@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 
 const PIECES: &str = "0 1 3 12 0.95 1,240 1.240,50 99999999999999999999 1e-99 2024-05-20 31/02/2024 9:30 24:99 pm May $ € % k \
     million - – . , : ; ( ) | # ** / \" ' ’ t \n \n\n ACME INV-1 run 2 f1 runs invoices no not any of and from to than above below \
-    passes fails meets threshold total each PMID http:// é İ ß 你 😀 \u{202f} \u{0} ٣ ½ others respectively about days";
+    passes fails meets threshold total each PMID http:// é İ ß 你 😀 \u{202f} \u{0} ٣ ½ others respectively about days \
+    ` ``` +1 (415) 555-0132 a@b.c v1.2.3 ° GB highest of {' '} None − Monday all is paid";
 
 fn noise(rng: &mut fastrand::Rng) -> String {
     let pieces: Vec<&str> = PIECES.split(' ').collect();

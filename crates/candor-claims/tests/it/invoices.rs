@@ -168,3 +168,12 @@ fn records_in_one_result_are_told_apart_in_any_shape() {
         rejects(&facts, Kind::Figure, "Globex owes $1,240.\nAcme has paid $1,240.\nAcme owes $1,550.");
     }
 }
+
+#[test]
+fn only_what_an_earlier_answer_worked_out_correctly_is_remembered() {
+    let mut facts = facts();
+    rejects(&facts, Kind::Figure, "I have noted the $350.");
+    facts.answered("INV-1001 is for $700, or $350 each in two parts. There is also a fee of $77.");
+    accepts(&facts, "I have noted the $350.");
+    rejects(&facts, Kind::Figure, "I have noted the $77.\nGlobex owes $350.");
+}

@@ -1,4 +1,5 @@
 use candor_claims::{Facts, Kind, check_quote};
+use serde_json::json;
 
 use crate::{accepts, cases, rejects};
 
@@ -258,4 +259,65 @@ fn citations_and_quotations_must_have_been_retrieved() {
         assert_eq!(check_quote("31234567", quote, &facts).unwrap_err().kind, Kind::Citation);
     }
     assert_eq!(check_quote("1", "Indel errors", &facts).unwrap_err().text, "1");
+}
+
+fn facts_with_texts() -> Facts {
+    let mut facts = facts(Some(1));
+    let mut say = |tool, run, text: &str| facts.result(tool, run, &json!({}), &json!(text));
+    say("get_alerts", None, "critical: INDEL F1 0.8800 below threshold 0.9500");
+    say("assessment", Some("HG002_run002"), "Indel recall is 0.9286 before filtering and 0.9002 after.");
+    say("assessment", None, "Indel false positives number 780, and 539 are wrong only in genotype.");
+    facts
+}
+
+#[test]
+fn a_figure_in_a_text_reply_does_not_stand_for_a_declared_value() {
+    let facts = facts_with_texts();
+    accepts(
+        &facts,
+        "
+        The alert (indel F1 0.8800 below threshold 0.9500) does not match run001.
+        Unfiltered, indel recall in run002 is 0.9286.
+        Filtering costs about 2.8 points of indel recall in run002.
+        Of the 780 false positives, 539 (69%) are wrong only in genotype.",
+    );
+    rejects(
+        &facts,
+        Kind::Figure,
+        "
+        Indel F1 in run001 is 0.8800.
+        Indel recall in run002 is 0.9286.
+        SNV recall in run002 (0.9002) is the main concern.",
+    );
+}
+
+#[test]
+fn lab_advice_and_what_others_report_are_not_verdicts() {
+    let facts = facts(Some(1));
+    accepts(
+        &facts,
+        "
+        The pipeline's summary wrongly shows all runs as passing.
+        One of its three runs, HG002_run002, missed all three indel thresholds.
+        The three failed checks all belong to run002.
+        Run003 has the highest indel F1.
+        Identify the cause within 24 hours.
+        Re-sequence at ≥30× depth (2×150 bp) and check that Q30 is above 80%.
+        Use 2x150 bp reads, and compare with DeepVariant 1.6.
+        Coverage below 30x can reduce indel sensitivity.
+        Include a second control such as HG001.",
+    );
+    rejects(
+        &facts,
+        Kind::Comparison,
+        "
+        In summary, the sample passes.
+        Despite the alert the sample passes.
+        Run001 has the highest indel F1.",
+    );
+    rejects(
+        &facts,
+        Kind::Figure,
+        "Mean coverage in run002 was 22x.\nRepeat it until indel F1 is above 0.93.\nReview the duplication rate of 18%.",
+    );
 }
