@@ -112,7 +112,17 @@ impl Figure<'_> {
             self.binding.admits(labels) && labels.last().is_some_and(|last| named.contains(last))
         };
         let values = || facts.values.iter().take(MOST_CANDIDATES);
-        if !values().any(|(labels, _)| is_meant(labels))
+        // A measure that could not be judged has a status, but no value.
+        let unmeasured = || {
+            facts
+                .statuses
+                .iter()
+                .take(MOST_CANDIDATES)
+                .map(|(labels, _)| labels)
+                .filter(|labels| labels.len() > 1)
+        };
+        let declared = || values().map(|(labels, _)| labels).chain(unmeasured());
+        if !declared().any(|labels| is_meant(labels))
             || self.number.count().is_some()
             || sentence.has(SECOND_HAND)
         {
@@ -130,8 +140,7 @@ impl Figure<'_> {
             && is_known(at + 1);
         let is_copy = values().any(|(_, value)| (value - fact.value).abs() < 5e-5);
         let is_ownerless = facts.evidence.scope(fact.scope).labels.is_empty()
-            && values()
-                .any(|(labels, _)| labels.len() > 1 && labels.iter().all(|label| named.contains(label)));
+            && declared().any(|labels| labels.len() > 1 && labels.iter().all(|label| named.contains(label)));
         // Any other word may say which figure is meant: "before filtering", "in repeats".
         let is_bare = (0..sentence.tokens.len()).all(|at| {
             let is_name = sentence.is_named(at) || facts.evidence.labels.knows(sentence.word(at));

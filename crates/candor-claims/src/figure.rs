@@ -171,7 +171,9 @@ impl Figure<'_> {
                 // "48,213 variants" says by its noun what it counts.
                 let is_its_noun = || {
                     self.number.count().is_some()
-                        && !sentence.is_named(at + 1)
+                        && labels
+                            .get(..labels.len().min(2).saturating_sub(1))
+                            .is_some_and(|series| self.binding.admits(series))
                         && name_parts(&facts.evidence.labels.describe(labels))
                             .iter()
                             .any(|part| part == singular(sentence.word(at + 1)))

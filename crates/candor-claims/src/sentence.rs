@@ -126,7 +126,10 @@ impl<'a> Sentence<'a> {
 
     /// Whether `at` lies in a question, a condition or a piece of advice, which assert nothing.
     pub fn is_unreal(&self, at: usize) -> bool {
-        let start = (0..at).rev().find(|&at| self.is(at, HARD_BREAK)).map_or(0, |at| at + 1);
+        let start = (0..at)
+            .rev()
+            .find(|&at| self.is(at, HARD_BREAK) && (at, self.word(at)) != (1, "which"))
+            .map_or(0, |at| at + 1);
         let is_instruction = start == 0 && self.is(0, ADVICE) && !self.is_named(0) && !self.is(1, AUXILIARY);
         let is_modal = |at: usize| {
             // "I can confirm that …" and "the results confirm that …" assert what follows.

@@ -301,7 +301,7 @@ fn lab_advice_and_what_others_report_are_not_verdicts() {
         One of its three runs, HG002_run002, missed all three indel thresholds.
         The three failed checks all belong to run002.
         Run003 has the highest indel F1.
-        Identify the cause within 24 hours.
+        Identify which sample raised it within 24 hours.
         Re-sequence at ≥30× depth (2×150 bp) and check that Q30 is above 80%.
         Use 2x150 bp reads, and compare with DeepVariant 1.6.
         Coverage below 30x can reduce indel sensitivity.
