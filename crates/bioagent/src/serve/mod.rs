@@ -56,6 +56,7 @@ impl Service {
         let read =
             |body| Order::deserialize(body).and_then(serde_json::to_value).map_err(|error| error.to_string());
         Server::new(KIND, jobs, self.analyst, self.description.run_request, read)
+            .with_script(include_str!("../../assets/bioagent.js"))
             .with_routes(routes, self.description.paths)
     }
 }

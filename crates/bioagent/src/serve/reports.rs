@@ -14,11 +14,12 @@ use super::find_analysis;
 use crate::Stored;
 
 pub(super) fn routes(jobs: Jobs) -> Router {
-    let style = async || ([(header::CONTENT_TYPE, "text/css; charset=utf-8")], STYLESHEET);
+    let style = |text: &'static str| async move || ([(header::CONTENT_TYPE, "text/css; charset=utf-8")], text);
     Router::new()
         .route("/api/v1/reports/{id}/fragment", get(fragment))
         .route("/api/v1/reports/{id}/{format}", get(download))
-        .route("/assets/report.css", get(style))
+        .route("/assets/report.css", get(style(STYLESHEET)))
+        .route("/assets/report-in-page.css", get(style(include_str!("../../assets/report-in-page.css"))))
         .with_state(jobs)
 }
 

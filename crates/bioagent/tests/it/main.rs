@@ -6,6 +6,7 @@
     clippy::string_slice
 )]
 
+mod chromium;
 mod command;
 mod faults;
 mod files;

@@ -1,0 +1,113 @@
+// What the pages must know of BioAgent. It is served as /assets/program.js, beside the modules it imports.
+
+/** @import { Program, Run } from "./types.js" */
+import { request } from "./api.js";
+import { h } from "./dom.js";
+
+const ANALYSE = /^(?:re-?)?analy[sz]e$|^analysis$/i;
+const FILLER =
+  /^(?:please|can|could|you|check|assess|run|qc|full|report|the|sample|on|of|for|only|just|and|again)$/i;
+const TASK = /^(concordance|reproducibility)(?:_only)?$/i;
+
+/** @param {Run} run */
+const isAnalysis = ({ line }) => line.kind === "bioagent";
+/** A word such as "alerts" is more likely a question. @param {string} word */
+const looksLikeId = (word) => /\p{L}.*\d|\d.*\p{L}|^\p{Lu}{2,}$/u.test(word);
+/** @param {string} id @param {string} form */
+const reportPath = (id, form) => `/api/v1/reports/${encodeURIComponent(id)}/${form}`;
+
+/** @type {Program["request"]} */
+function read(text, earlier) {
+  const words = text
+    .replace(/[.!?]+$/, "")
+    .split(/[\s,:;()"“”]+/)
+    .filter(Boolean);
+  const named = words.filter((word) => ![ANALYSE, FILLER, TASK].some((kind) => kind.test(word)));
+  const tasks = new Set(words.flatMap((word) => TASK.exec(word)?.[1]?.toLowerCase() ?? []));
+  const ordered = words.some((word) => ANALYSE.test(word));
+  const subject = subjectOf(words, earlier);
+  const [sample_id] = named;
+  if (sample_id && named.length === 1) {
+    if (ordered || (!text.endsWith("?") && (!subject || looksLikeId(sample_id)))) {
+      return tasks.size === 1 ? { sample_id, task: `${[...tasks][0]}_only` } : { sample_id };
+    }
+  }
+  if (ordered && named.length > 1 && named.every(looksLikeId)) {
+    throw new Error("Name one sample in each message.");
+  }
+  if (!subject) throw new Error("Name a sample first, as in “analyse HG001”. Then you can ask about it.");
+  return { about: subject, question: text };
+}
+
+/** The newest analysis of a sample that is named, or else the one last spoken of. @param {string[]} words @param {Run[]} earlier */
+function subjectOf(words, earlier) {
+  const isNamed = (/** @type {Run} */ run) =>
+    isAnalysis(run) && words.some((word) => word.toLowerCase() === run.line.title?.toLowerCase());
+  const run = earlier.findLast(isNamed) ?? earlier.at(-1);
+  return run && isAnalysis(run) ? run.line.id : run?.input?.about;
+}
+
+/** @type {CSSStyleSheet[] | undefined} */
+let sheets;
+/** @param {string} path */
+const sheet = async (path) => new CSSStyleSheet().replace(await (await request(path)).text());
+
+/** @type {NonNullable<Program["result"]>} */
+async function report(run) {
+  const { line, notes, result } = run;
+  const exists = line.outcome ? result && line.state === "ended" : notes.includes("verdict");
+  if (!isAnalysis(run) || !exists) return undefined;
+  sheets ??= await Promise.all(["/assets/report.css", "/assets/report-in-page.css"].map(sheet));
+  const fragment = await (await request(reportPath(line.id, "fragment"))).text();
+  // The one piece of markup in any page: the report's renderer has escaped all text in it.
+  const { body } = new DOMParser().parseFromString(fragment, "text/html");
+  const host = h("div");
+  const root = host.attachShadow({ mode: "open" });
+  root.adoptedStyleSheets = sheets;
+  root.append(...body.children);
+  if (!line.outcome) root.append(h("p", { class: "pending" }, "The text follows once it has been checked."));
+  return host;
+}
+
+/** @type {Program} */
+export default {
+  name: "BioAgent",
+  welcome:
+    "Name a control sample to check its accuracy and reproducibility. Code gives the verdict, and says so " +
+    "when it could not judge. Then ask why, or what a different threshold would change.",
+  examples: ["analyse HG001", "analyse HG002 concordance only", "analyse HG002 reproducibility only"],
+  placeholder: "Name a sample, or ask about it",
+  steps: {
+    fetch: "Fetching the evidence",
+    judge: "Judging against the thresholds",
+    query: "Choosing a literature search",
+    search: "Searching PubMed",
+    write: "Writing the text",
+    check: "Checking the text against the evidence",
+    report: "Putting the report together",
+    read: "Reading the analysis",
+    converse: "Asking the model",
+    answer: "Answering",
+    refuse: "Refusing",
+  },
+  request: read,
+  result: report,
+  asked({ input }) {
+    if (typeof input?.question === "string") return input.question;
+    if (!input?.sample_id) return undefined;
+    const task = TASK.exec(String(input.task))?.[1];
+    return `Analyse ${input.sample_id}${task ? `, ${task} only` : ""}`;
+  },
+  downloads(run) {
+    if (!isAnalysis(run) || run.line.state !== "ended") return [];
+    return [
+      { name: "HTML", href: reportPath(run.line.id, "html") },
+      { name: "Markdown", href: reportPath(run.line.id, "md") },
+    ];
+  },
+  suggestions(run) {
+    if (!isAnalysis(run) || !run.line.label || run.line.state !== "ended") return [];
+    const why = run.line.label === "fail" ? ["Why did it fail?"] : [];
+    return [...why, "What if the indel F1 threshold were 0.97?", "What if only the last run counted?"];
+  },
+};
