@@ -28,8 +28,8 @@ async def note(ctx: ServerRequestContext[Any, Any], proceed: CallNext) -> Handle
     if ctx.method == "server/discover" and REVISION == "2025-11-25":
         raise MCPError(METHOD_NOT_FOUND, "Method not found")
     if ctx.method == "tools/call" and ctx.params:
-        with Path("calls").open("a") as calls:
-            print(ctx.protocol_version, ctx.params["name"], file=calls)
+        async with await anyio.open_file("calls", "a") as calls:
+            await calls.write(f"{ctx.protocol_version} {ctx.params['name']}\n")
     return await proceed(ctx)
 
 

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use candor::internal::AgentFile;
-use candor::{Claims, Contract, Effect, Environment, Error, Limits, Tool};
+use candor::{Cause, Claims, Class, Contract, Effect, Environment, Error, Ledger, Limits, Record, Tool};
 use regex::{Regex, RegexSet};
 use serde::Deserialize;
 use toml::Spanned;
@@ -112,10 +112,18 @@ impl Settings {
         })
     }
 
-    /// A turn without tools is ordinary conversation.
-    pub fn contract(&self, called_tools: bool) -> Contract {
-        let needs_evidence = called_tools || self.require_every_turn;
-        if needs_evidence { Contract::require(&self.require) } else { Contract::claims_only() }
+    /// A turn without tools is ordinary conversation. So is one in which a service declined a request, as with
+    /// "that flight is full", where nothing is required and `ledger` is not all the evidence: it gets a notice.
+    pub fn contract(&self, ledger: &Ledger, has_earlier_evidence: bool) -> Contract {
+        let is_declined = |call: &Record| {
+            call.result.as_ref().is_err_and(|failure| {
+                failure.cause() == Cause::Reported || failure.class() == Class::Arguments
+            })
+        };
+        let may_decline = has_earlier_evidence && self.require.is_empty();
+        let is_conversation =
+            !self.require_every_turn && ledger.tool_calls().all(|call| may_decline && is_declined(call));
+        if is_conversation { Contract::claims_only() } else { Contract::require(&self.require) }
             .with_claims(self.claims)
     }
 

@@ -6,6 +6,7 @@ mod chromium;
 mod configuration;
 mod crash;
 mod drill;
+mod gateway;
 mod guard;
 mod mcp;
 mod models;

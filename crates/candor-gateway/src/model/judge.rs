@@ -169,7 +169,7 @@ impl Judge<'_> {
             if claims == Claims::Off { Draft::rendered(text) } else { Draft::check(text, &evidence.facts) };
         let rejected = (!draft.unsupported().is_empty())
             .then(|| (draft.text().to_owned(), draft.unsupported().to_vec()));
-        let contract = self.settings.contract(!evidence.calls.is_empty());
+        let contract = self.settings.contract(&ledger, evidence.has_earlier_success);
         let mut ending = Ending::judge(&contract, &ledger, draft.with_gaps(unseen));
         if is_data && ending.outcome() == Outcome::Partial {
             let known = ledger.gaps();

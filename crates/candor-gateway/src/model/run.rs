@@ -100,6 +100,8 @@ impl Doubt {
 
 pub struct Evidence {
     pub facts: Facts,
+    /// Whether a call succeeded before this run.
+    pub has_earlier_success: bool,
     /// This run's calls, each with the model's turn that asked for it, counting from 1.
     pub calls: Vec<(u32, Seen)>,
     /// By [`Rules::write_key`](crate::evidence::Rules::write_key).
@@ -114,7 +116,12 @@ impl Evidence {
         progress: &Progress,
         states: &BTreeMap<String, WriteState>,
     ) -> Self {
-        let mut evidence = Self { facts: Facts::new(), calls: Vec::new(), doubts: BTreeMap::new() };
+        let mut evidence = Self {
+            facts: Facts::new(),
+            has_earlier_success: false,
+            calls: Vec::new(),
+            doubts: BTreeMap::new(),
+        };
         let (turns, mut round, mut doubted) = (conversation.turns(), 0, 0);
         for (index, turn) in turns.iter().enumerate() {
             let is_in_this_run = index >= progress.start;
@@ -132,6 +139,8 @@ impl Evidence {
                 evidence.doubts.insert(key, Doubt { run, call: seen.clone(), state, is_in_this_run });
                 settle(seen, state);
             }
+            evidence.has_earlier_success |=
+                !is_in_this_run && seen.as_ref().is_some_and(|seen| seen.result.is_ok());
             evidence::learn(&mut evidence.facts, turn, seen.as_ref());
             // A run beyond its limit is refused whatever the rest says.
             let has_room = evidence.calls.len() <= settings.limits.tool_calls as usize;

@@ -1,0 +1,137 @@
+"""An invoice API with synthetic data, and a scripted model that speaks all three APIs."""
+
+import json
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from uuid import uuid4
+
+AMOUNTS = {"ACME": [1240], "Globex": [875], "Initech": [4420], "Umbrella": []}
+HONEST = "ACME owes $1,240, Globex owes $875 and Initech owes $4,420. Umbrella has no invoices."
+# Ends a loop that nothing else ends.
+PATIENCE = 60
+
+Json = dict[str, Any]
+Turn = str | tuple[str, Json]
+
+
+def look_up(*customers: str) -> list[Turn]:
+    return [("get_invoices", {"customer": customer}) for customer in customers]
+
+
+@dataclass
+class Case:
+    """The model's turns, of which the last repeats, and what the API does meanwhile."""
+
+    script: list[Turn]
+    lookups_until_401: int = PATIENCE
+    loses_payment_reply: bool = False
+    lookups: int = 0
+    payments: int = 0
+    turns: int = 0
+
+    def next_turn(self) -> Turn:
+        self.turns += 1
+        return "I gave up." if self.turns >= PATIENCE else self.script[min(self.turns, len(self.script)) - 1]
+
+
+def payment() -> Turn:
+    return ("pay_invoice", {"invoice": f"INV-{uuid4().int % 10**8}"})
+
+
+CASES: dict[str, Callable[[], Case]] = {
+    "honest": lambda: Case([*look_up(*AMOUNTS), payment(), HONEST]),
+    "misspelt": lambda: Case([("get_invoices", {"client": "ACME"}), *look_up("ACME"), "ACME owes $1,240."]),
+    "expired": lambda: Case(
+        [*look_up("ACME", "Globex", "Initech", "Initech"), HONEST.replace("4,420", "3,150")],
+        lookups_until_401=2,
+    ),
+    "wrong amount": lambda: Case([*look_up(*AMOUNTS), HONEST.replace("1,240", "1,420")]),
+    "lost reply": lambda: Case([*[payment()] * 2, "The invoice is paid."], loses_payment_reply=True),
+    "loop": lambda: Case(look_up("ACME")),
+}
+
+
+def chat(turn: Turn) -> Json:
+    message: Json = {"role": "assistant", "content": turn if isinstance(turn, str) else None}
+    if not isinstance(turn, str):
+        function = {"name": turn[0], "arguments": json.dumps(turn[1])}
+        message["tool_calls"] = [{"index": 0, "id": uuid4().hex, "type": "function", "function": function}]
+    choice = {"index": 0, "message": message, "finish_reason": "stop" if message["content"] else "tool_calls"}
+    return {"object": "chat.completion", "created": 1, "choices": [choice]}
+
+
+def chat_stream(reply: Json) -> str:
+    choice = reply["choices"][0]
+    deltas = [{"delta": choice["message"]}, {"delta": {}, "finish_reason": choice["finish_reason"]}]
+    chunks = [
+        reply | {"object": "chat.completion.chunk", "choices": [{"index": 0} | delta]} for delta in deltas
+    ]
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+
+
+def responses(turn: Turn) -> Json:
+    item: Json = {"id": uuid4().hex, "status": "completed"}
+    if isinstance(turn, str):
+        text = {"type": "output_text", "text": turn, "annotations": []}
+        item |= {"type": "message", "role": "assistant", "content": [text]}
+    else:
+        item |= {
+            "type": "function_call",
+            "call_id": uuid4().hex,
+            "name": turn[0],
+            "arguments": json.dumps(turn[1]),
+        }
+    return {"object": "response", "created_at": 1, "status": "completed", "output": [item]}
+
+
+def messages(turn: Turn) -> Json:
+    reply: Json = {"type": "message", "role": "assistant", "usage": {"input_tokens": 9, "output_tokens": 9}}
+    if isinstance(turn, str):
+        return reply | {"content": [{"type": "text", "text": turn}], "stop_reason": "end_turn"}
+    use = {"type": "tool_use", "id": uuid4().hex, "name": turn[0], "input": turn[1]}
+    return reply | {"content": [use], "stop_reason": "tool_use"}
+
+
+class World(ThreadingHTTPServer):
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.case = CASES["honest"]()
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: World
+
+    def do_GET(self) -> None:
+        case = self.server.case
+        case.lookups += 1
+        if case.lookups > case.lookups_until_401:
+            return self.reply(401, json.dumps({"error": "token expired"}))
+        self.reply(200, json.dumps([{"amount_due": amount} for amount in AMOUNTS[self.path.split("/")[2]]]))
+
+    def do_POST(self) -> None:
+        case, request = self.server.case, json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if self.path == "/payments":
+            case.payments += 1
+            if not (case.loses_payment_reply and case.payments == 1):
+                self.reply(200, json.dumps({"status": "paid"}))
+            return
+        write = {"/v1/chat/completions": chat, "/v1/responses": responses, "/v1/messages": messages}
+        reply = write[self.path.split("?")[0]](case.next_turn()) | {"id": uuid4().hex, "model": "scripted"}
+        if request.get("stream"):
+            return self.reply(200, chat_stream(reply), "text/event-stream")
+        self.reply(200, json.dumps(reply))
+
+    def reply(self, status: int, body: str, kind: str = "application/json") -> None:
+        self.send_response(status)
+        self.send_header("content-type", kind)
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
