@@ -84,7 +84,7 @@ test("the verdict, tables and plots come at once, and the prose when it has been
   await ends(run, "Complete");
   await shows(run.locator(".bioagent-report"), SUMMARY);
   await shows(run.locator(".bioagent-report"), `Synthetic ${HOSTILE}`);
-  await shows(page.locator("#usage"), "1 of 20 runs in this conversation · 2,200 tokens");
+  await shows(page.locator("#usage"), "1 of 20 runs used · 2,200 tokens");
   await inspect(page, "bioagent-complete");
   for (const name of ["HTML", "Markdown", "JSON"]) {
     const [file] = await Promise.all([

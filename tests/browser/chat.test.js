@@ -13,7 +13,7 @@ test("a refusal has no answer, and its draft is folded and marked", async (t) =>
   await shows(run, "failed: HTTP 401, 1 attempt");
   assert(!(await page.content()).includes(BLUFF));
   await run.getByText("Rejected draft").click();
-  await shows(run.locator(".unchecked"), /Rejected draft: not an answer.*\$9,999/s);
+  await shows(run.locator(".unchecked"), /Rejected draft: not an answer.*\$9,999.*Why it was rejected/s);
   await inspect(page, "refused");
 });
 
@@ -98,7 +98,7 @@ test("a conversation counts its usage and stops at its limit; history and links 
   await ends(await say(page, "What does ACME owe?"), "Complete");
   const second = await say(page, "What does Locked owe?");
   await ends(second, "Refused");
-  await shows(page.locator("#usage"), /2 of 2 runs in this conversation · 4,400 tokens · \$0.012.*limit/s);
+  await shows(page.locator("#usage"), /2 of 2 runs used · 4,400 tokens · \$0.012.*limit/s);
   assert(await page.getByRole("button", { name: "Send" }).isDisabled());
   await inspect(page, "limit");
 
@@ -127,7 +127,10 @@ test("by keyboard alone, hostile text is asked, returned and answered as text", 
     await tabTo(summary);
     await page.keyboard.press("Enter");
   }
-  await shows(page.locator(".trace"), /Asked.*GET .*Returned.*"amount_due": 1240.*<b id=injected>/s);
+  await shows(
+    page.locator(".trace"),
+    /Asked.*"customer": "Hostile".*Returned.*"amount_due": 1240.*<b id=injected>/s,
+  );
   await shows(page.locator("#history"), "<img src=x");
   await inspect(page, "hostile");
   await page.goto(`${url}/operations`);
@@ -150,12 +153,14 @@ test("signing in: a wrong key, the right one, the page that was asked for, and o
   await page.getByRole("link", { name: "Chat" }).click();
   await ends(await say(page, "What does ACME owe?"), "Complete");
 
+  await shows(page.locator("#history"), "Complete");
+  await shows(page.locator("#usage"), "2,200 tokens");
+  await page.getByRole("textbox").fill("typed as the session ended");
   await page.context().clearCookies();
-  await page.getByRole("textbox").fill("typed after the session ended");
   await page.keyboard.press("Enter");
   await enter("synthetic-key");
   await ends(page.locator(".run"), "Complete");
-  assert.equal(await page.getByRole("textbox").inputValue(), "typed after the session ended");
+  assert.equal(await page.getByRole("textbox").inputValue(), "typed as the session ended");
   await page.getByRole("button", { name: "Sign out" }).click();
   await page.waitForURL(/sign-in/);
 });

@@ -35,6 +35,7 @@ export async function invoices(t, env) {
   });
   world.url = await serve(t, ["serve", inRepository("tests/browser/invoices.toml")], {
     INVOICE_API: api,
+    UPSTREAM: `${api}/v1`,
     OPENAI_BASE_URL: `${api}/v1`,
     AGENT_MODEL_PRICE: "2/10",
     ...env,

@@ -1,7 +1,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { invoices } from "./invoices.js";
-import { ends, finishedRun, inspect, PHONE, shows, tabTo, visit } from "./support.js";
+import {
+  ends,
+  finishedRun,
+  inRepository,
+  inspect,
+  modelTurn,
+  PHONE,
+  serve,
+  service,
+  shows,
+  tabTo,
+  visit,
+} from "./support.js";
 
 test("no runs give no rates, and an unknown price is not zero", async (t) => {
   const { url } = await invoices(t, { AGENT_MODEL_PRICE: undefined });
@@ -99,4 +111,26 @@ test("nothing is resolved without a choice, or twice", async (t) => {
   await late.getByRole("button", { name: "Record and continue" }).click();
   await shows(late.locator("#waiting"), "Someone else has resolved this write");
   assert.equal(world.payments, 2);
+});
+
+test("the gateway has the page, without a chat", async (t) => {
+  const upstream = await service(t, () => modelTurn("ACME owes $9,999."));
+  const env = { INVOICE_API: upstream, UPSTREAM: `${upstream}/v1` };
+  const url = await serve(t, ["gateway", inRepository("tests/browser/invoices.toml")], env);
+  const call = { id: "c", type: "function", function: { name: "get_invoices", arguments: "{}" } };
+  const messages = [
+    { role: "user", content: "What does ACME owe?" },
+    { role: "assistant", tool_calls: [call] },
+    { role: "tool", tool_call_id: "c", content: '[{"amount_due": 1240}]' },
+  ];
+  const body = JSON.stringify({ model: "scripted", messages });
+  const headers = { "Content-Type": "application/json" };
+  assert.equal((await fetch(`${url}/v1/chat/completions`, { method: "POST", headers, body })).status, 424);
+  const page = await visit(t, url);
+  await shows(page.locator("main"), "1 refused of 1 run");
+  assert.equal(await page.getByRole("link", { name: /chat/i }).count(), 0);
+  await page.locator(".runs .title").click();
+  await shows(page.locator(".result"), "no answer");
+  assert(!(await page.content()).includes("9,999"));
+  await inspect(page, "gateway");
 });

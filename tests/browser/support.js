@@ -174,7 +174,7 @@ export async function inspect(page, state, expected) {
 
 /** Sends a message, and gives the run that it starts. @param {Page} page @param {string} text */
 export async function say(page, text) {
-  await shows(page.locator("#usage"), "runs in this conversation");
+  await shows(page.locator("#usage"), "runs used");
   const before = await page.locator(".run").count();
   await page.getByRole("textbox", { name: "Message" }).fill(text);
   await page.keyboard.press("Enter");

@@ -76,7 +76,7 @@ export default {
     "Name a control sample to check its accuracy and reproducibility. Code gives the verdict, and says so " +
     "when it could not judge. Then ask why, or what a different threshold would change.",
   examples: ["analyse HG001", "analyse HG002 concordance only", "analyse HG002 reproducibility only"],
-  placeholder: "Name a sample, or ask about it",
+  placeholder: "A sample, or a question",
   steps: {
     fetch: "Fetching the evidence",
     judge: "Judging against the thresholds",

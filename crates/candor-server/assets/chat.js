@@ -80,13 +80,14 @@ async function drawUsage() {
   const full = runs.length >= limit;
   fill(
     byId("usage", HTMLElement),
-    h(
-      "span",
-      {},
-      `${runs.length} of ${limit} runs in this conversation`,
-      runs.length > 0 && ` · ${usage(current)}`,
-    ),
-    full && h("strong", {}, "That is its limit. ", h("a", { href: "/" }, "Start a new conversation")),
+    h("span", {}, `${runs.length} of ${limit} runs used`, runs.length > 0 && ` · ${usage(current)}`),
+    full &&
+      h(
+        "strong",
+        {},
+        "That is this conversation's limit. ",
+        h("a", { href: "/" }, "Start a new conversation"),
+      ),
   );
   send.disabled = full;
   return current;

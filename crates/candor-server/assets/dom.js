@@ -68,7 +68,7 @@ export const badge = (kind) => h("span", { class: `badge ${kind}` }, STANDINGS[k
 /** A run's standing, with the agent's own word for its result. @param {Line} line */
 export const badges = (line) => [
   badge(standing(line)),
-  line.label && h("span", { class: "label" }, line.label.replaceAll("_", " ")),
+  line.label && h("span", { class: "label", "data-label": line.label }, line.label.replaceAll("_", " ")),
 ];
 
 /** A table that scrolls sideways on a narrow screen. @param {string} name @param {Child[]} heads @param {Child[][]} rows */

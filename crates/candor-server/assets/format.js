@@ -2,7 +2,7 @@
 
 export const STANDINGS = {
   complete: { name: "Complete", meaning: "Done on full evidence." },
-  partial: { name: "Partial", meaning: "Something is missing. Read the notice first." },
+  partial: { name: "Partial", meaning: "Something is missing." },
   refused: { name: "Refused", meaning: "There is no answer." },
   needs_human: { name: "Needs a person", meaning: "A write may or may not have been applied." },
   queued: { name: "Queued", meaning: "Waiting for a worker." },

@@ -15,14 +15,14 @@ export function remember(id) {
   localStorage.setItem(KEY, [...new Set([id, ...remembered()])].slice(0, KEPT).join(" "));
 }
 
-/** @param {string} href @param {string} name @param {Line} latest @param {string | false} more */
-function item(href, name, latest, more) {
-  const when = [moment(latest.started_at), more].filter(Boolean).join(" · ");
+/** @param {string} href @param {string} name @param {Line} line @param {string | false} more */
+function item(href, name, line, more) {
+  const when = [moment(line.started_at), more].filter(Boolean).join(" · ");
   const link = h(
     "a",
     { href, "aria-current": href === location.pathname + location.search && "page" },
     h("span", { class: "name" }, name),
-    h("span", { class: "about" }, ...badges(latest), h("span", { class: "quiet" }, when)),
+    h("span", { class: "about" }, ...badges(line), h("span", { class: "quiet" }, when)),
   );
   return h("li", {}, link);
 }
@@ -35,14 +35,14 @@ let drawing = 0;
 export async function drawHistory() {
   const [place, mine, turn] = [byId("history", HTMLElement), remembered(), ++drawing];
   try {
-    const [newest, ...conversations] = await Promise.all([
+    const [newest, conversations] = await Promise.all([
       listRuns({ limit: 50 }),
-      ...mine.map(getConversation),
+      Promise.all(mine.map(getConversation)),
     ]);
     const own = conversations.flatMap((conversation) => {
       const { runs } = conversation;
       const [first] = runs;
-      if (!first || !("id" in conversation)) return [];
+      if (!first) return [];
       const more = runs.length > 1 && counted(runs.length, "run");
       return [item(address("/", { conversation: conversation.id }), title(first), first, more)];
     });

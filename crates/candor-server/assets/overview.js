@@ -166,7 +166,10 @@ export class Overview {
       .map((bar) => [period(bar.from, bar.until), ...OUTCOMES.map((outcome) => cell(bar, outcome))]);
     fill(this.#table, table("Outcomes by period", ["Started", ...OUTCOMES.map(badge)], rows));
     fill(this.#figures, ...figures(stats, scope));
-    fill(this.#notes, ...stats.notes.map((note) => h("li", {}, note)));
+    fill(
+      this.#notes,
+      ...stats.notes.map((note) => h("li", {}, note.replace(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, moment))),
+    );
     fill(this.#failures, failures(stats, scope));
   }
 }

@@ -84,7 +84,7 @@ export class Trace {
 
   /** @param {string} name @param {Entry} entry */
   #step(name, { elapsed }) {
-    const time = h("span", { class: "quiet" }, duration(elapsed / 1000));
+    const time = h("span", { class: "quiet" }, `at ${duration(elapsed / 1000)}`);
     this.#steps.append(h("li", {}, h("div", { class: "step" }, h("span", {}, name), time)));
   }
 
@@ -171,9 +171,15 @@ export class Trace {
   }
 }
 
-/** A model's reply without the provider's copy of it. @param {unknown} payload */
-const words = (payload) =>
-  payload && typeof payload === "object" ? { ...payload, native: undefined } : payload;
+/** A draft with what was wrong with it, or a reply without the provider's own copy. @param {unknown} payload */
+function words(payload) {
+  if (!payload || typeof payload !== "object") return payload;
+  /** @type {{text?: string, unsupported?: {text: string, reason: string}[], faults?: string[]}} */
+  const { text, unsupported, faults } = payload;
+  const reasons = unsupported?.map((claim) => `“${claim.text}”: ${claim.reason}`) ?? faults;
+  if (!reasons) return { ...payload, native: undefined };
+  return `${text}\n\nWhy it was rejected:\n- ${reasons.join("\n- ")}`;
+}
 
 /** What it holds is in the page only while it is open, so a search or a copy never picks up a draft. */
 class Row {
@@ -183,7 +189,12 @@ class Row {
 
   /** @param {Child[]} summary */
   constructor(summary) {
-    this.element = h("details", { class: "call" }, h("summary", {}, ...summary), this.#body);
+    this.element = h(
+      "details",
+      { class: "call" },
+      h("summary", {}, ...summary.flatMap((part) => [part, " "])),
+      this.#body,
+    );
     this.element.addEventListener("toggle", () => this.redraw());
   }
 
