@@ -5,6 +5,7 @@
 
 mod analyst;
 pub mod ask;
+mod batch;
 pub mod cli;
 mod doctor;
 mod literature;

@@ -31,13 +31,12 @@ pub(super) fn intent(question: &str, subject: &Subject) -> Result<Intent, Unclea
         .iter()
         .filter_map(|word| if let Word::Topic(topic) = word { Some(*topic) } else { None })
         .collect();
-    let sets_limit = has(Word::Threshold) || has(Word::Thresholds) || has(Word::Outcome);
     let has_number = words.iter().any(|word| matches!(word, Word::Number(_)));
     let has_rows = words.iter().any(|word| matches!(word, Word::Rows(_)));
     // "Which runs failed with an indel F1 below 0.95?" asks about figures, and supposes nothing.
     let compares = !has(Word::Suppose) && (has(Word::Runs) || has(Word::AllRuns)) && !has(Word::Only);
-    let supposes = has(Word::Suppose) || has(Word::Only) || has(Word::Without) || has_rows;
-    if supposes || (has_number && sets_limit && has(Word::Outcome) && !compares) {
+    let supposes = has(Word::Suppose) || has(Word::Move) || has(Word::Only) || has(Word::Without) || has_rows;
+    if supposes || (has_number && has(Word::Outcome) && !compares) {
         return if topics.is_empty() && !has(Word::Why) {
             changes(words, subject).map(Intent::WhatIf)
         } else {
@@ -64,6 +63,13 @@ pub(super) fn intent(question: &str, subject: &Subject) -> Result<Intent, Unclea
 }
 
 fn changes(mut words: Vec<Word>, subject: &Subject) -> Result<Changes, Unclear> {
+    // "What if only run 2 had passed?" supposes a result, and chooses no runs.
+    let supposes_result = words
+        .windows(2)
+        .any(|pair| matches!(pair, [Word::Run(_) | Word::Runs | Word::AllRuns, Word::Outcome]));
+    if words.contains(&Word::Move) && !words.contains(&Word::To) {
+        return Err(Unclear::Wording);
+    }
     let chosen = take_scope(&mut words, subject)?;
     let filters: BTreeSet<_> = words
         .iter()
@@ -73,6 +79,7 @@ fn changes(mut words: Vec<Word>, subject: &Subject) -> Result<Changes, Unclear> 
     let selects = words.contains(&Word::Only) || words.contains(&Word::Without);
     let scope = match chosen {
         None if words.contains(&Word::Without) => return Err(Unclear::Wording),
+        Some(_) if supposes_result && thresholds.is_empty() => return Err(Unclear::Wording),
         Some(scope) if selects || !words.contains(&Word::Outcome) && thresholds.is_empty() => Some(scope),
         // "Would the last run pass if …" names what the answer should show, and it shows every run.
         Some(_) if words.contains(&Word::Outcome) && !thresholds.is_empty() => None,

@@ -25,6 +25,9 @@ pub(super) enum Word {
     Thresholds,
     /// It makes the question a hypothetical one.
     Suppose,
+    /// Without `To`, its figure is a step and not a threshold.
+    Move,
+    To,
     /// It says that the runs named are those to judge.
     Only,
     Without,
@@ -65,7 +68,7 @@ const PHRASES: &[(Word, &str)] = &[
     (Word::Runs, "run,runs,ones"),
     (Word::Last, "last,latest,newest,most recent"),
     (Word::AtLeast, "minimum,min,at least,above,over,floor,>,> =,≥,or more,or higher,or better,exceed"),
-    (Word::AtMost, "maximum,max,at most,below,under,ceiling,<,< =,≤,or less,or lower,up to a maximum"),
+    (Word::AtMost, "maximum,max,at most,below,under,ceiling,<,< =,≤,or less,or lower"),
     (
         Word::Threshold,
         "threshold,cutoff,cut off,limit,bar,requirement,pass mark,criterion,required,require,under a",
@@ -73,9 +76,11 @@ const PHRASES: &[(Word, &str)] = &[
     (Word::Thresholds, "thresholds,cutoffs,cut offs,limits,requirements,criteria,minimums,minima"),
     (
         Word::Suppose,
-        "if,whatif,suppose,supposing,assume,assuming,imagine,would,what about,how about,try,set,=",
+        "if,whatif,suppose,supposing,assume,assuming,imagine,would,what about,how about,try,set,=,recompute",
     ),
-    (Word::Suppose, "raise,raised,raising,lower,lowered,lowering,tighten,tightened,relax,relaxed,recompute"),
+    (Word::Move, "raise,raised,raising,lower,lowered,lowering,tighten,tightened,relax,relaxed,moved"),
+    (Word::Move, "increase,increased,reduce,reduced,decrease,decreased,stricter,up,down,changed"),
+    (Word::To, "to"),
     (
         Word::Only,
         "only,just,alone,judge,judged,judging,use,used,using,consider,considered,count,counted,rejudge",
@@ -99,24 +104,18 @@ const PHRASES: &[(Word, &str)] = &[
     (Word::And, "and,but,plus,&,/,;"),
     (
         Word::Filler,
-        "what,what s,which,how,how many,the,a,an,is,are,was,were,be,been,being,had,has,have,to,of,for,on,in",
+        "what,what s,which,how,how many,the,a,an,is,are,was,were,be,been,being,had,has,have,of,for,on,in",
     ),
     (
         Word::Filler,
         "at,with,we,i,you,our,my,me,us,it,its,this,that,there,any,did,do,does,will,still,then,instead,also",
     ),
-    (
-        Word::Filler,
-        "happen,happens,change,changed,changes,sample,score,scores,please,show,list,tell,both,get,got,qc",
-    ),
+    (Word::Filler, "happen,happens,change,changes,sample,score,scores,please,show,list,tell,both,get,got,qc"),
     (
         Word::Filler,
         "need,needed,needs,must,want,wanted,demand,demanded,accept,accepted,allowed,acceptable,became,went",
     ),
-    (
-        Word::Filler,
-        "increase,increased,reduce,reduced,decrease,decreased,stricter,moved,make,made,result,now,up,down",
-    ),
+    (Word::Filler, "make,made,result,now"),
 ];
 
 const COUNTS: [&str; 12] =

@@ -2,6 +2,7 @@
 
 mod analyse;
 mod ask;
+mod batch;
 mod config;
 mod doctor;
 mod mcp;
@@ -48,6 +49,9 @@ enum Command {
     /// Write a sample's quality report, from result files or the pipeline API
     #[command(visible_alias = "analyze", after_help = EXIT_CODES)]
     Analyse(analyse::Analyse),
+    /// Analyse many samples at once, with a summary table and MultiQC content
+    #[command(after_help = "It exits with the first of 2, 1, 3, 5 and 0 that any sample had.")]
+    Batch(batch::Batch),
     /// Ask a follow-up question about a stored analysis
     Ask(ask::Ask),
     /// Print the analyst's graph, and the most that one analysis can spend
@@ -75,6 +79,7 @@ pub fn main() -> ExitCode {
         let session = session.or_store(file.store());
         match command {
             Command::Analyse(analyse) => analyse.execute(&file, &session).await,
+            Command::Batch(batch) => batch.execute(&file, &session).await,
             Command::Ask(ask) => ask.execute(&file, &session).await,
             Command::Plan(plan) => plan.execute(&file, &session),
             Command::Serve(serve) => serve.execute(&file, &session).await,

@@ -6,6 +6,8 @@
     clippy::string_slice
 )]
 
+mod ask;
+mod batch;
 mod chromium;
 mod command;
 mod faults;
@@ -13,6 +15,8 @@ mod files;
 mod journal;
 mod literature;
 mod pipeline;
+mod sample_sheets;
 mod shared_data;
+mod what_if;
 mod world;
 mod writing;

@@ -1,0 +1,95 @@
+//! Sample sheets as labs save them.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::batch::{batch, each};
+use crate::world::{Finished, World, examples};
+
+fn run(sheet: impl AsRef<[u8]>) -> Finished {
+    let world = World::healthy();
+    fs::write(world.path("sheet.csv"), sheet).unwrap();
+    batch(&world, &["sheet.csv", "--store", "memory"])
+}
+
+#[test]
+fn every_form_of_a_sheet_gives_the_same_samples() {
+    let utf16: Vec<u8> =
+        "\u{feff}Sample\tNote\r\nSTEADY\té\r\nDIP\t\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let forms: [&[u8]; 9] = [
+        b"STEADY\nDIP",
+        b"# controls\r\rSTEADY,,\rDIP,,\r",
+        b"\xef\xbb\xbfsample_id\r\nSTEADY\r\n\r\nDIP\r\n",
+        b"Controls, week 12;;\n;;\nID;\"Sample ID\";Task\n1; STEADY ;Full analysis\n;;\n2;DIP;NA\n",
+        b"#sample\tnote\nSTEADY\t\"two\nlines\"\n#OLD\t\n#sample\tnote\nDIP\tcaf\xe9\n",
+        b"sep=,\nSample_Name,Sample_ID\nfirst,STEADY\nSample_Name,Sample_ID\nsecond,DIP\n",
+        b"[Header],,\nID,run 7,\n[Reads],,\n151,,\n[Data],,\nLane,Sample_ID,index\n1,STEADY,AC\n1,DIP,GT\n2,STEADY,AC\n",
+        b"[Header]\nFileFormatVersion,2\n[BCLConvert_Data]\nSample_ID,Index\nSTEADY,AC\nDIP,GT\n\n[Cloud_Data]\nSample_ID\nX\n",
+        &utf16,
+    ];
+    for form in forms {
+        let finished = run(form);
+        let read = (each(&finished, "sample_id"), each(&finished, "verdict"));
+        assert_eq!(
+            read,
+            (json!(["STEADY", "DIP"]), json!(["pass", "fail"])),
+            "{}",
+            String::from_utf8_lossy(form)
+        );
+    }
+}
+
+#[test]
+fn an_ambiguous_sheet_is_refused_with_its_cause() {
+    for (sheet, cause) in [
+        ("", "lists no sample"),
+        ("sample_id,task\n", "lists no sample"),
+        ("STEADY,DIP\n", "line 1 has several columns"),
+        ("name\ttask\nDIP\tfull_analysis\n", "no header names one sample_id"),
+        ("sample,Sample\nDIP,STEADY\n", "the column sample twice"),
+        ("sample,note\n\nDIP,\"open\nSTEADY,\n", "line 3 opens a quote"),
+        ("[Header]\nID,7\n", "no [Data]"),
+        ("PK\x03\x04\0\0", "save it as CSV"),
+        (&"DIP\n".repeat(3 << 20), "larger than 8 MiB"),
+    ] {
+        let finished = run(sheet);
+        assert!(finished.code == 2 && finished.err.contains(cause), "{finished:?}");
+    }
+}
+
+#[test]
+fn a_bad_row_names_its_line_and_stops_no_other() {
+    let finished = run("Title\nsample,task\n,full_analysis\n\nDIP,everything\nDIP,,extra\nSTEADY,\n");
+    let errors = each(&finished, "error");
+    let causes = [
+        "sheet.csv:3: the sample ID is empty",
+        "sheet.csv:5: \"everything\" is not a task",
+        "sheet.csv:6: the row has 3",
+    ];
+    for (error, cause) in errors.as_array().unwrap().iter().zip(causes) {
+        assert!(error.as_str().unwrap().starts_with(cause), "{error}");
+    }
+    assert_eq!((finished.code, each(&finished, "verdict")), (2, json!([null, null, null, "pass"])));
+}
+
+#[test]
+fn paths_start_at_the_sheet_and_a_samples_rows_are_joined() {
+    let world = World::healthy();
+    fs::create_dir(world.path("lab")).unwrap();
+    for run in 1..=3 {
+        fs::copy(
+            examples().join(format!("DEMO2_run0{run}.summary.csv")),
+            world.path(&format!("lab/r{run}.csv")),
+        )
+        .unwrap();
+    }
+    fs::write(
+        world.path("lab/sheet.csv"),
+        "sample,paths\nX,r1.csv; r2.csv\nSTEADY,\nX,r3.csv\nY,absent.csv\n",
+    )
+    .unwrap();
+    let finished = batch(&world, &["lab/sheet.csv"]);
+    assert_eq!(each(&finished, "verdict"), json!(["fail", "pass", null]));
+    assert_eq!(each(&finished, "runs")[0].as_array().unwrap().len(), 3);
+}
