@@ -77,23 +77,24 @@ fn consequences(answer: &str) -> Vec<String> {
     let answer = answer.replace("wouldn't", "would not").replace("wouldn’t", "would not");
     let sentences =
         answer.lines().flat_map(|line| line.split(". ")).filter(|sentence| !sentence.ends_with('?'));
-    let plain = |sentence: &str| {
-        let (before, after) = sentence.split_once(" would ")?;
-        let is_condition = |part: &&str| {
-            let first = part.split_whitespace().next().unwrap_or_default().to_lowercase();
-            ["if", "with", "at", "under", "yes", "no"].contains(&&*first)
-        };
-        let subject: Vec<&str> = before.split(", ").skip_while(is_condition).collect();
-        let ends = [" if ", " would ", ", ", "; "];
-        let after = ends.iter().fold(after, |text, end| text.split(end).next().unwrap_or(text));
+    let clauses = [", ", "; ", ": ", " but ", " because ", " while ", " although "]
+        .into_iter()
+        .fold(sentences.collect(), |parts: Vec<&str>, mark| {
+            parts.into_iter().flat_map(|part| part.split(mark)).collect()
+        });
+    let plain = |clause: &str| {
+        let (subject, after) = clause.split_once(" would ")?;
+        // In "it fails and it would pass if …", only the second half is supposed.
+        let subject = subject.rsplit(" and ").next()?;
+        let after =
+            [" if ", " would "].iter().fold(after, |text, end| text.split(end).next().unwrap_or(text));
         let after = after.trim_start_matches("still ").trim_start_matches("then ");
         let becomes = ["be ", "become ", "remain ", "stay "].iter().find_map(|verb| after.strip_prefix(verb));
         let changed_to = after.strip_prefix("change ").and_then(|rest| Some(rest.split_once("to ")?.1));
-        let subject = Some(subject.join(", ")).filter(|subject| !subject.is_empty())?;
         Some(match becomes.or(changed_to) {
             Some(state) => format!("{subject} is {state}"),
             None => format!("{subject} does {after}"),
         })
     };
-    sentences.filter_map(plain).collect()
+    clauses.into_iter().filter_map(plain).collect()
 }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use bioagent_qc::{Check, ControlLimits, Measure, Metric, RunAssessment, Series, Source, Trend, Verdict};
+use bioagent_qc::{
+    Change, Check, ControlLimits, Measure, Metric, RunAssessment, Series, Source, Trend, Verdict,
+};
 use bioagent_report::Literature;
 
 use super::subject::Subject;
@@ -206,8 +208,11 @@ impl Subject {
         if history.series.is_empty() {
             section.line("This analysis has no runs to chart, so drift was not tested.");
         }
+        history.change.iter().for_each(|change| Self::latest_change(section, change));
         history.series.iter().for_each(|series| chart(section, series));
-        let Some(change) = &history.change else { return };
+    }
+
+    fn latest_change(section: &mut Section, change: &Change) {
         section.line(format!("From {} to {}:", change.previous, change.latest));
         for step in &change.metrics {
             let chance = match step.beyond_chance {

@@ -183,7 +183,7 @@ fn pieces(typed: &str, evidence: &Evidence) -> Vec<Piece> {
     let mut pieces = match name_or_date(core, evidence) {
         Some(word) => vec![Piece::Known(word)],
         None => {
-            split(&core.strip_prefix("all.").map_or(core.to_owned(), |measure| format!("pooled {measure}")))
+            split(&core.strip_prefix("all.").map_or(core.to_owned(), |measure| format!("pooled.{measure}")))
         }
     };
     if typed.ends_with(['?', '.', ',', ';']) {

@@ -62,8 +62,12 @@ impl Output {
     pub fn create(folder: PathBuf, formats: Vec<Format>) -> anyhow::Result<Self> {
         let reports = folder.join(REPORTS);
         std::fs::create_dir_all(&reports).with_context(|| format!("cannot create {}", reports.display()))?;
-        OutFile::check(folder.join(multiqc::SECTION_FILE))?;
-        Ok(Self { folder, formats })
+        let output = Self { folder, formats };
+        // If this batch is interrupted, an earlier one's verdicts must not stand in for its own.
+        [summary::TSV_FILE, multiqc::SECTION_FILE, multiqc::GENERAL_FILE]
+            .into_iter()
+            .try_for_each(|name| output.write(name, b""))?;
+        Ok(output)
     }
 
     pub fn folder(&self) -> &Path {

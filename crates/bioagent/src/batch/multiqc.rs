@@ -1,14 +1,15 @@
 //! MultiQC custom content: columns for its general statistics, and a section of BioAgent's own.
+//!
+//! The files are TSV because MultiQC trims the sample names in JSON: there `A.sorted` overwrites `A`.
 
 use bioagent_qc::{Check, Measure, Metric};
-use quick_xml::escape::escape;
 use serde_json::{Map, Value, json};
 
 use super::summary::column_name;
 use super::{Done, Output, Summary};
 
-pub(super) const SECTION_FILE: &str = "bioagent_mqc.json";
-const GENERAL_FILE: &str = "bioagent_general_mqc.json";
+pub(super) const SECTION_FILE: &str = "bioagent_mqc.tsv";
+pub(super) const GENERAL_FILE: &str = "bioagent_general_mqc.tsv";
 
 pub(super) fn write(summary: &Summary, output: &Output) -> anyhow::Result<()> {
     let is_known = |metric: &Metric| {
@@ -31,7 +32,7 @@ pub(super) fn write(summary: &Summary, output: &Output) -> anyhow::Result<()> {
         general.collect(),
         json!({"id": "bioagent_general", "namespace": "BioAgent", "plot_type": "generalstats"}),
     );
-    output.write(GENERAL_FILE, &serde_json::to_vec_pretty(&general)?)?;
+    output.write(GENERAL_FILE, general.as_bytes())?;
 
     let count = |title: &str| json!({"title": title, "format": "{:,.0f}", "scale": false});
     let before = [
@@ -49,7 +50,7 @@ pub(super) fn write(summary: &Summary, output: &Output) -> anyhow::Result<()> {
         "plot_type": "table",
         "pconfig": {"id": "bioagent_table", "title": "BioAgent: verdicts", "col1_header": "Sample", "no_violin": true},
     });
-    output.write(SECTION_FILE, &serde_json::to_vec_pretty(&content(summary, headers.collect(), section))?)
+    output.write(SECTION_FILE, content(summary, headers.collect(), section).as_bytes())
 }
 
 /// MultiQC shows this as HTML.
@@ -61,21 +62,33 @@ fn description(summary: &Summary) -> String {
     };
     let problems: String = summary.samples.iter().filter_map(problem).collect();
     let problems =
-        if problems.is_empty() { problems } else { format!(" Not fully judged:<ul>{problems}</ul>") };
-    format!("Each figure is the worst of the sample's runs in scope. An empty cell is unknown.{problems}")
+        if problems.is_empty() { problems } else { format!("Not fully judged:<ul>{problems}</ul>") };
+    format!("{problems}Each figure is the worst of the sample's runs in scope. An empty cell is unknown.")
 }
 
-/// `settings` with `headers`, and each sample's cells under them. What is unknown has no cell.
-fn content(summary: &Summary, headers: Map<String, Value>, mut settings: Value) -> Value {
+/// Text that stays text in YAML, Markdown, HTML and a spreadsheet.
+fn escape(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || " .:/".contains(c);
+    text.chars().map(|c| if is_plain(c) { c.to_string() } else { format!("&#{};", u32::from(c)) }).collect()
+}
+
+/// `settings` and `headers` in a comment, then a row for each sample. An unknown cell is empty.
+fn content(summary: &Summary, headers: Map<String, Value>, mut settings: Value) -> String {
     let row = |done: &Done| {
-        let known = cells(done).filter(|(name, value)| headers.contains_key(name) && !value.is_null());
-        Some((done.name.clone()?, Value::Object(known.collect())))
+        let known: Map<String, Value> = cells(done).collect();
+        let cell = |name| match known.get(name) {
+            Some(Value::String(word)) => format!("\t{word}"),
+            Some(Value::Number(number)) => format!("\t{number}"),
+            _ => "\t".to_owned(),
+        };
+        Some(format!("{}{}\n", done.name.as_ref()?, headers.keys().map(cell).collect::<String>()))
     };
-    let data: Map<String, Value> = summary.samples.iter().filter_map(row).collect();
+    let rows: String = summary.samples.iter().filter_map(row).collect();
+    let names = headers.keys().cloned().collect::<Vec<_>>().join("\t");
     if let Value::Object(fields) = &mut settings {
-        fields.extend([("headers".to_owned(), headers.into()), ("data".to_owned(), data.into())]);
+        fields.insert("headers".to_owned(), headers.into());
     }
-    settings
+    format!("# {settings}\nSample\t{names}\n{rows}")
 }
 
 fn cells(done: &Done) -> impl Iterator<Item = (String, Value)> {

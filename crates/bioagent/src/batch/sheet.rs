@@ -18,6 +18,7 @@ const DELIMITERS: [u8; 4] = *b"|;\t,";
 /// In order of preference.
 const SAMPLE_COLUMNS: [&str; 6] = ["sampleid", "sampleids", "sample", "samples", "samplename", "id"];
 const PATH_COLUMNS: [&str; 8] = ["path", "paths", "file", "files", "folder", "folders", "results", "vcf"];
+const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!"];
 const DATA_SECTIONS: [&str; 2] = ["bclconvertdata", "data"];
 /// Added after the last line. A quote that is never closed swallows it, with the rows before it.
 const END: &str = "\0";
@@ -40,9 +41,14 @@ pub(crate) fn read_sheet(path: &Path) -> anyhow::Result<Vec<Wanted>> {
 fn parse(text: &str, sheet: &Path) -> anyhow::Result<Vec<Wanted>> {
     let all: Vec<&str> = text.lines().collect();
     let (above, lines) = data_section(&all)?;
-    let header =
-        lines.iter().take(HEADER_WITHIN).enumerate().find_map(|(at, line)| Some((at, delimiter(line)?)));
-    let (at, delimiter) = header.unwrap_or((0, b','));
+    let headers = lines
+        .iter()
+        .take(HEADER_WITHIN)
+        .enumerate()
+        .filter_map(|(at, line)| Some((at, delimiter(line)?, line)));
+    // A lone "Samples" above a fuller header is a title.
+    let header = headers.min_by_key(|(_, _, line)| SAMPLE_COLUMNS.contains(&&*key(line)));
+    let (at, delimiter) = header.map_or((0, b','), |(at, delimiter, _)| (at, delimiter));
     let mut rows = rows(lines.get(at..).unwrap_or_default(), above + at, delimiter)?.into_iter();
     let columns = match header.and_then(|_| rows.next()) {
         Some(header) => Columns::of(header)?,
@@ -50,12 +56,14 @@ fn parse(text: &str, sheet: &Path) -> anyhow::Result<Vec<Wanted>> {
     };
     let is_header_again =
         |cells: &[String]| cells.iter().map(|cell| key(cell)).eq(columns.keys.iter().cloned());
-    let wanted = rows.filter(|(_, cells)| !is_header_again(cells)).map(|(line, cells)| {
-        columns.request(&cells, sheet).map_err(|reason| BadRow {
-            text: cells.get(columns.sample).cloned().unwrap_or_default(),
-            reason: format!("{}:{line}: {reason}", sheet.display()),
-        })
-    });
+    let wanted = rows.filter(|(_, cells)| !is_header_again(cells) && !is_comment(cells, columns.sample)).map(
+        |(line, cells)| {
+            columns.request(&cells, sheet).map_err(|reason| BadRow {
+                text: cells.get(columns.sample).cloned().unwrap_or_default(),
+                reason: format!("{}:{line}: {reason}", sheet.display()),
+            })
+        },
+    );
     let wanted: Vec<Wanted> = wanted.collect();
     ensure!(!wanted.is_empty(), "it lists no sample");
     Ok(wanted)
@@ -88,7 +96,7 @@ fn delimiter(line: &str) -> Option<u8> {
     DELIMITERS.into_iter().filter(names_samples).max_by_key(|delimiter| cells(*delimiter).count())
 }
 
-/// Without empty rows, `#` comments below the first row, and empty cells at the end of a row.
+/// Without empty rows, and empty cells at the end of a row.
 fn rows(lines: &[&str], above: usize, delimiter: u8) -> anyhow::Result<Vec<Row>> {
     let text = format!("{}\n{END}", lines.join("\n"));
     let mut reader = ReaderBuilder::new();
@@ -105,13 +113,20 @@ fn rows(lines: &[&str], above: usize, delimiter: u8) -> anyhow::Result<Vec<Row>>
         match cells.as_slice() {
             [only] if only == END => {}
             [.., last] if last.ends_with(END) => bail!("line {line} opens a quote that is never closed"),
-            [first, ..]
-                if first.starts_with('#') && (!rows.is_empty() || self::delimiter(first).is_none()) => {}
             [] => {}
             _ => rows.push((line, cells)),
         }
     }
     Ok(rows)
+}
+
+/// A row that has a sample beside its `#` is none: that could as well be a row's number.
+fn is_comment(cells: &[String], sample: usize) -> bool {
+    starts_as_comment(cells) && (sample == 0 || cells.len() <= sample)
+}
+
+fn starts_as_comment(cells: &[String]) -> bool {
+    cells.first().is_some_and(|first| first.starts_with('#') && !SPREADSHEET_ERRORS.contains(&&**first))
 }
 
 struct Columns {
@@ -145,7 +160,7 @@ impl Columns {
     fn of_list(rows: &[Row]) -> anyhow::Result<Self> {
         let is_table =
             |cells: &[String]| cells.len() > 1 || cells.iter().any(|cell| cell.contains(['\t', ';', '|']));
-        if let Some((line, _)) = rows.iter().find(|(_, cells)| is_table(cells)) {
+        if let Some((line, _)) = rows.iter().find(|(_, cells)| is_table(cells) && !is_comment(cells, 0)) {
             bail!(
                 "line {line} has several columns, and no header names one sample_id; add a header, or list one ID a line"
             );
@@ -159,6 +174,10 @@ impl Columns {
             "the row has {} cells, and the header {}",
             cells.len(),
             self.keys.len()
+        );
+        ensure!(
+            !starts_as_comment(cells),
+            "the row starts with # and names a sample; remove the # or the row"
         );
         let is_blank = |cell: &str| ["", "-", "na", "n/a"].contains(&&*cell.to_lowercase());
         let optional = |at: &usize| cells.get(*at).filter(|cell| !is_blank(cell));

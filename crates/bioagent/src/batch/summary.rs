@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Done, Output, multiqc};
 
-const TSV_FILE: &str = "summary.tsv";
+pub(super) const TSV_FILE: &str = "summary.tsv";
 /// R and pandas read this as missing, and a spreadsheet will not count it as 0.
 const UNKNOWN: &str = "NA";
 const WORST_FIRST: [u8; 4] = [2, 1, 3, 5];

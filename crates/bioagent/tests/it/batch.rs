@@ -72,7 +72,7 @@ fn text_from_a_sheet_is_no_formula_or_markup() {
     let ids: Vec<&str> = rows.iter().map(|row| &*row["sample_id"]).collect();
     assert_eq!(ids, ["'=1+1", "'@SUM(A1)", "a,'-2 +3", "<b>x</b>", "../up", "STEADY"]);
     assert!(rows[0]["problems"].starts_with("'=s.tsv:2: "), "{rows:?}");
-    assert!(!fs::read_to_string(world.path("out/bioagent_mqc.json")).unwrap().contains("<b>x"));
+    assert!(!fs::read_to_string(world.path("out/bioagent_mqc.tsv")).unwrap().contains("<b>x"));
 }
 
 #[test]
@@ -166,7 +166,6 @@ fn a_dead_server_is_left_alone() {
     assert_eq!((finished.code, each(&finished, "outcome")), (3, json!(vec!["refused"; 50])));
     // The first four samples' five calls, tried three times, and a second pass. Unchecked, it would be 1,050.
     let requests = world.everything_asked().len();
-    eprintln!("{requests} requests");
     assert!(requests <= 84, "{requests}");
 }
 

@@ -17,7 +17,9 @@ fn run(sheet: impl AsRef<[u8]>) -> Finished {
 fn every_form_of_a_sheet_gives_the_same_samples() {
     let utf16: Vec<u8> =
         "\u{feff}Sample\tNote\r\nSTEADY\té\r\nDIP\t\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let forms: [&[u8]; 9] = [
+    let forms: [&[u8]; 11] = [
+        b"Samples\nsample_id,note\nSTEADY,a\nDIP,b\n",
+        b"Lane,Sample_ID\n#N/A,STEADY\n# checked\n1,DIP\n",
         b"STEADY\nDIP",
         b"# controls\r\rSTEADY,,\rDIP,,\r",
         b"\xef\xbb\xbfsample_id\r\nSTEADY\r\n\r\nDIP\r\n",
@@ -71,6 +73,13 @@ fn a_bad_row_names_its_line_and_stops_no_other() {
         assert!(error.as_str().unwrap().starts_with(cause), "{error}");
     }
     assert_eq!((finished.code, each(&finished, "verdict")), (2, json!([null, null, null, "pass"])));
+}
+
+#[test]
+fn a_row_that_may_or_may_not_be_a_comment_is_not_dropped_silently() {
+    let finished = run("No.,sample\n#1,DIP\n2,STEADY\n");
+    assert_eq!(each(&finished, "exit_code"), json!([2, 0]));
+    assert!(finished.out.contains("sheet.csv:2: the row starts with #"), "{finished:?}");
 }
 
 #[test]
