@@ -22,7 +22,7 @@ use crate::literature::PubMed;
 use crate::result::Fields;
 use crate::settings::{FileAccess, Settings};
 use crate::sources::fetch::MAX_CALLS;
-use crate::sources::files::{Progress, ReadResults};
+use crate::sources::files::{Progress, ReadResults, WHOLE_FOLDER};
 use crate::sources::pipeline::{PipelineTool, Route};
 
 /// The `kind`, and the name, under which the analyst's runs are stored.
@@ -242,8 +242,8 @@ impl Workflow for Analyst {
     }
 
     fn start(&self, Request { sample_id, task, mut paths }: Request) -> State {
-        if let (FileAccess::Within(root), true) = (&self.settings.files, paths.is_empty()) {
-            paths.push(root.clone());
+        if paths.is_empty() && matches!(self.settings.files, FileAccess::Within(_)) {
+            paths.push(WHOLE_FOLDER.into());
         }
         State::new(sample_id, task.unwrap_or(self.settings.criteria.task), paths)
     }

@@ -191,6 +191,7 @@ impl Analyst {
         Ok(Provenance {
             sources: match state.paths.as_slice() {
                 [] => vec![self.settings.pipeline.to_string()],
+                [only] if only.as_os_str() == files::WHOLE_FOLDER => vec!["the results folder".to_owned()],
                 paths => paths.iter().map(|path| path.display().to_string()).collect(),
             },
             model: self.model.as_ref().map(|model| model.spec().to_owned()),

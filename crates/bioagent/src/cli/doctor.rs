@@ -1,12 +1,14 @@
 //! `bioagent doctor`.
 
 use std::net::SocketAddr;
+use std::path::Path;
 
+use anyhow::Context;
 use bioagent_qc::Profile;
 use candor_commands::{Session, USAGE_ERROR, output, serve};
 use serde_json::json;
 
-use super::serve::{ServiceOptions, results_folder};
+use super::serve::{ServiceOptions, check_regions, results_folder};
 use super::{ConfigFile, Options};
 use crate::doctor::{self, Check, Status};
 
@@ -62,7 +64,7 @@ impl Doctor {
         });
         findings.push(doctor::store(session).await);
         if let Ok(settings) = &settings {
-            findings.extend(settings.regions.as_deref().map(doctor::regions));
+            findings.extend(settings.regions.as_deref().map(|path| regions(path, results.as_deref())));
             findings.extend(doctor::services(settings, environment, results.is_some()).await?);
         }
         findings.push(doctor::server_key(self.listen, environment));
@@ -80,5 +82,13 @@ impl Doctor {
             ))?;
         }
         Ok(if ok { 0 } else { USAGE_ERROR })
+    }
+}
+
+fn regions(path: &Path, results: Option<&Path>) -> doctor::Finding {
+    let opened = std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()));
+    match opened.and_then(|_| results.map_or(Ok(()), |folder| check_regions(path, folder))) {
+        Ok(()) => Check("regions").ok(format!("{} opens", path.display())),
+        Err(error) => Check("regions").failed(format!("{error:#}"), "Name a BED file with --regions."),
     }
 }

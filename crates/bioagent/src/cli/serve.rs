@@ -24,6 +24,9 @@ impl ServiceOptions {
     pub fn settings(&self, file: &ConfigFile, session: &Session) -> anyhow::Result<Settings> {
         let files = self.results(session).map(|folder| results_folder(&folder)).transpose()?;
         let settings = self.options()?.settings(file, &session.environment)?;
+        if let (Some(folder), Some(regions)) = (self.results(session), &settings.regions) {
+            check_regions(regions, &folder)?;
+        }
         Ok(Settings { files: files.unwrap_or(FileAccess::Denied), ..settings })
     }
 
@@ -49,6 +52,16 @@ pub(super) fn results_folder(folder: &Path) -> anyhow::Result<FileAccess> {
     let folder = readable.with_context(|| format!("cannot read the results folder {}", folder.display()))?;
     // Without `.` or a closing slash, so that two spellings are the same setting.
     Ok(FileAccess::Within(folder.components().collect()))
+}
+
+/// One that lies outside would refuse every analysis.
+pub(super) fn check_regions(regions: &Path, results: &Path) -> anyhow::Result<()> {
+    let resolved = regions.canonicalize().with_context(|| format!("cannot read {}", regions.display()))?;
+    ensure!(
+        resolved.starts_with(results.canonicalize()?),
+        "the --regions file must be inside the results folder"
+    );
+    Ok(())
 }
 
 #[derive(Debug, clap::Args)]

@@ -6,7 +6,6 @@ mod services;
 
 use std::fmt::Display;
 use std::net::SocketAddr;
-use std::path::Path;
 
 use candor::{Environment, Secret};
 use candor_commands::Session;
@@ -79,14 +78,6 @@ pub(crate) async fn store(session: &Session) -> Finding {
     match tried.await {
         Ok(_) => Check("store").ok("it opens and can be written"),
         Err(error) => Check("store").failed(format!("{error:#}"), fix),
-    }
-}
-
-pub(crate) fn regions(path: &Path) -> Finding {
-    let check = Check("regions");
-    match std::fs::File::open(path) {
-        Ok(_) => check.ok(format!("{} opens", path.display())),
-        Err(error) => check.failed(format!("{}: {error}", path.display()), "Name a BED file with --regions."),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Result files and folders as one tool, so that the journal holds what was read and a replay needs no file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +16,9 @@ use crate::settings::{FileAccess, Settings};
 const MAX_EVIDENCE_BYTES: usize = 128 << 20;
 /// A failure is stored as one text, in which this parts the cause from the advice.
 const BEFORE_ADVICE: &str = ". Advice: ";
+
+/// The path of a request that names none, within a results folder.
+pub(crate) const WHOLE_FOLDER: &str = ".";
 
 /// Told the bytes of replicate VCFs read so far, and in all.
 pub(crate) type Progress = Arc<dyn Fn(u64, u64) + Send + Sync>;
@@ -67,9 +70,22 @@ impl Tool for ReadResults {
                 return Err(Fault::new(Cause::Stated, detail).with_class(Class::Permanent));
             }
             FileAccess::Anywhere => None,
-            FileAccess::Within(root) => Some(root.clone()),
+            FileAccess::Within(root) => Some(root.canonicalize().map_err(|error| {
+                fault(&ReadError::Unreadable {
+                    path: "the results folder".to_owned(),
+                    cause: error.to_string(),
+                })
+            })?),
         };
-        let options = ReadOptions { task, regions: self.regions.clone(), root, ..ReadOptions::default() };
+        // Each path below the folder is spelt with `/./`, which no name holds, to mark where the folder ends.
+        let prefix = root.as_ref().map(|root| root.join("./").display().to_string());
+        let marked = |path: &PathBuf| match &root {
+            Some(root) => Path::new(".").join(path.strip_prefix(root).unwrap_or(path)),
+            None => path.clone(),
+        };
+        let (paths, regions): (Vec<_>, _) =
+            (paths.iter().map(marked).collect(), self.regions.as_ref().map(marked));
+        let options = ReadOptions { task, regions, root, ..ReadOptions::default() };
         let progress = self.progress.clone();
         let read = move || match read_results(&sample_id, &paths, &options, &*progress) {
             Ok(evidence) => to_evidence(Found::Evidence(Box::new(evidence))),
@@ -77,7 +93,25 @@ impl Tool for ReadResults {
             Err(error) => Err(fault(&error)),
         };
         let stopped = |error| Fault::new(Cause::Reported, format!("the reader stopped: {error}"));
-        tokio::task::spawn_blocking(read).await.map_err(stopped)?
+        let found = tokio::task::spawn_blocking(read).await.map_err(stopped)?;
+        let Some(prefix) = prefix else { return found };
+        let mut found = found.map_err(|fault| fault.map_detail(|detail| relative(&detail, &prefix)))?;
+        make_relative(&mut found, &prefix);
+        Ok(found)
+    }
+}
+
+/// A server's clients are told which file, but not where the server keeps it.
+fn relative(text: &str, prefix: &str) -> String {
+    text.replace(&format!("{prefix}{WHOLE_FOLDER}/"), "").replace(prefix, "")
+}
+
+fn make_relative(value: &mut Value, prefix: &str) {
+    match value {
+        Value::String(text) if text.contains(prefix) => *text = relative(text, prefix),
+        Value::Array(items) => items.iter_mut().for_each(|item| make_relative(item, prefix)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| make_relative(field, prefix)),
+        _ => {}
     }
 }
 
