@@ -27,6 +27,7 @@ pub struct Common {
 pub struct Session {
     pub environment: Environment,
     store: Option<String>,
+    opened: Option<Store>,
     shows_progress: bool,
 }
 
@@ -49,6 +50,7 @@ impl Common {
         Ok(Session {
             environment,
             store,
+            opened: None,
             shows_progress: terminal && !self.quiet && format == LogFormat::Text,
         })
     }
@@ -66,7 +68,15 @@ impl Session {
         self.shows_progress
     }
 
+    /// A session whose `open_store` always gives the same store. Opened twice, `memory` would be two.
+    pub async fn with_one_store(&self) -> anyhow::Result<Self> {
+        Ok(Self { opened: Some(self.open_store().await?), ..self.clone() })
+    }
+
     pub async fn open_store(&self) -> anyhow::Result<Store> {
+        if let Some(store) = &self.opened {
+            return Ok(store.clone());
+        }
         let location = match &self.store {
             Some(location) => location.clone(),
             None => {

@@ -35,7 +35,7 @@ impl Server {
         body_schema: Value,
         read: impl Fn(Value) -> Result<Value, String> + Send + Sync + 'static,
     ) -> Self {
-        let intake = Intake { workflow, read: Box::new(read) };
+        let intake = Intake { workflow, read: Box::new(read), others: Vec::new() };
         let script = pages::QUESTION_AND_ANSWER;
         Self { service, jobs, intake, body_schema, routes: Router::new(), paths: Map::new(), script }
     }
@@ -43,6 +43,12 @@ impl Server {
     /// Fits the pages to the program. `script` is a module that exports a `Program`; see `assets/types.d.ts`.
     pub fn with_script(self, script: &'static str) -> Self {
         Self { script, ..self }
+    }
+
+    /// A body that has `field` starts `workflow` instead, and is its input as it stands.
+    pub fn with_other_run(mut self, field: &'static str, workflow: Arc<dyn AnyWorkflow>) -> Self {
+        self.intake.others.push((field, workflow));
+        self
     }
 
     /// Adds the program's own routes behind the same security, with their OpenAPI `paths`.

@@ -74,6 +74,7 @@ pub(super) struct ServeAnalyses {
 
 impl ServeAnalyses {
     pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
+        let session = &session.with_one_store().await?;
         let service = self.options.service(file, session).await?;
         self.serve.execute(session, service.workflows(), |jobs| service.server(jobs)).await
     }
@@ -89,6 +90,7 @@ pub(super) struct WorkOnAnalyses {
 
 impl WorkOnAnalyses {
     pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
+        let session = &session.with_one_store().await?;
         let service = self.options.service(file, session).await?;
         self.worker.execute(session, KIND, service.workflows()).await
     }

@@ -30,7 +30,6 @@ impl<W: Workflow> AsAccepted<W> {
             tracing::error!(run, %error, "a job's settings cannot be read");
             Halt::error("its settings could not be read from the store; submit it again")
         })?;
-        // A `memory` store shows no job here, and has no other process either.
         let accepted = entries.first().and_then(|entry| entry.payload.as_ref()?.get("config")?.as_object());
         let differs = |(name, value): &(&String, &Value)| self.settings.get(name) != Some(value);
         let names: Vec<&str> =

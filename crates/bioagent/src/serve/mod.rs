@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use self::accepted::AsAccepted;
+use crate::ask::Asker;
 use crate::{Analyst, KIND, Settings};
 
 /// What the service adds to the OpenAPI document.
@@ -35,19 +36,22 @@ struct Order {
 
 pub(crate) struct Service {
     analyst: Arc<dyn AnyWorkflow>,
+    asker: Arc<dyn AnyWorkflow>,
     description: Description,
 }
 
 impl Service {
     pub fn new(settings: Settings, environment: &Environment, store: Store) -> anyhow::Result<Self> {
+        let asker = Asker::new(&settings, environment, store.clone())?;
         Ok(Self {
+            asker: Arc::new(AsAccepted::new(asker, store.clone())),
             analyst: Arc::new(AsAccepted::new(Analyst::new(settings, environment)?, store)),
             description: serde_json::from_str(include_str!("openapi.json"))?,
         })
     }
 
     pub fn workflows(&self) -> Vec<Arc<dyn AnyWorkflow>> {
-        vec![self.analyst.clone()]
+        vec![self.analyst.clone(), self.asker.clone()]
     }
 
     pub fn server(self, jobs: Jobs) -> Server {
@@ -58,6 +62,7 @@ impl Service {
         Server::new(KIND, jobs, self.analyst, self.description.run_request, read)
             .with_script(include_str!("../../assets/bioagent.js"))
             .with_routes(routes, self.description.paths)
+            .with_other_run("about", self.asker)
     }
 }
 

@@ -18,6 +18,8 @@ use crate::{Jobs, JsonBody, Problem, Submission};
 pub(crate) struct Intake {
     pub workflow: Arc<dyn AnyWorkflow>,
     pub read: Box<dyn Fn(Value) -> Result<Value, String> + Send + Sync>,
+    /// Each is started in its place by a body with that field.
+    pub others: Vec<(&'static str, Arc<dyn AnyWorkflow>)>,
 }
 
 pub(crate) fn changing(jobs: Jobs, intake: Intake) -> Router {
@@ -43,9 +45,12 @@ async fn submit(
         Some(Value::String(id)) => Some(id),
         Some(_) => return Err(Problem::invalid("`conversation` must be a string")),
     };
-    let input = (intake.read)(body.into()).map_err(Problem::invalid)?;
+    let (workflow, input) = match intake.others.iter().find(|(field, _)| body.contains_key(*field)) {
+        Some((_, other)) => (other, body.into()),
+        None => (&intake.workflow, (intake.read)(body.into()).map_err(Problem::invalid)?),
+    };
     let submission = Submission { conversation, ..Submission::new(input, &headers)? };
-    Ok(accepted(&jobs.submit(&*intake.workflow, submission).await?))
+    Ok(accepted(&jobs.submit(&**workflow, submission).await?))
 }
 
 async fn cancel(State(jobs): State<Jobs>, Path(id): Path<String>) -> Result<impl IntoResponse, Problem> {

@@ -1,5 +1,6 @@
 //! `bioagent serve` and `bioagent worker`, as real processes.
 
+mod follow_up;
 mod python_api;
 mod reports;
 pub mod results_folder;

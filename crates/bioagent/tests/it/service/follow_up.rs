@@ -1,0 +1,32 @@
+//! Questions about an analysis, which are runs too.
+
+use serde_json::json;
+
+use super::{RUNS, Service, eventually};
+use crate::world::{Source, World};
+
+#[test]
+fn a_follow_up_is_answered_from_the_stored_analysis() {
+    for store in ["memory", "runs.db"] {
+        let world = World::healthy();
+        let server = Service::start(&world, &["serve", "--offline", "--store", store]);
+        let id = server.submit("STEADY");
+        server.ended(&id);
+        for body in [json!({"about": id}), json!({"about": id, "question": " "}), json!({"question": "Why?"})]
+        {
+            assert_eq!(server.post(RUNS, &body).0, 422, "{body}");
+        }
+        let ask = |about: &str| {
+            let (_, reply) = server
+                .post(RUNS, &json!({"about": about, "question": "What if the minimum indel F1 were 0.99?"}));
+            let path = format!("{RUNS}/{}", reply["id"].as_str().unwrap());
+            eventually("an answer", || Some(server.json(&path)).filter(|run| !run["outcome"].is_null()))
+        };
+        assert_eq!(ask("none")["outcome"], "refused");
+        let answer = ask(&id);
+        assert_eq!(json!([answer["outcome"], answer["what_if"][0]["after"]]), json!(["complete", "fail"]));
+        assert_eq!(server.report(answer["id"].as_str().unwrap(), "fragment").0, 404);
+        let jobs = server.json("/api/v1/agent/jobs");
+        assert_eq!((jobs.as_array().unwrap().len(), world.calls(Source::Runs)), (1, 1));
+    }
+}
