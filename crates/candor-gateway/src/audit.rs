@@ -5,7 +5,7 @@ use candor_wire::conversation::{Content, Unreadable};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::evidence::{self, Rules};
+use crate::evidence::{self, Offered, Rules};
 
 /// Checks conversations from any framework.
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Auditor {
             };
             let claims = said.into_iter().flat_map(|text| candor_claims::check(&text, &facts));
             audit.unsupported.extend(claims.map(|claim| Finding { message: turn.message, claim }));
-            let seen = self.0.observe(&conversation, turn);
+            let seen = self.0.observe(&conversation, &Offered::default(), turn);
             evidence::learn(&mut facts, turn, seen.as_ref());
             audit.failed_tools.extend(seen.filter(|seen| seen.result.is_err()).map(|seen| seen.tool));
         }

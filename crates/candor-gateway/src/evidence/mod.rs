@@ -1,18 +1,20 @@
 //! From another agent's conversation to evidence. The gateway and `candor check` both read it here.
 
 pub mod marker;
+mod offered;
 mod wording;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use candor::{Effect, Facts, Failure, MODEL};
+use candor::{Cause, Effect, Facts, Failure, Fault, MODEL};
 use candor_wire::conversation::{Content, Conversation, Turn, Unreadable};
 use candor_wire::{Arguments, ToolCall};
 use regex::RegexSet;
 use serde_json::Value;
 
 use self::marker::Marker;
+pub use self::offered::Offered;
 
 /// Frameworks that return structured output ask the model to pass it to a tool of such a name.
 const ANSWER_TOOLS: [&str; 2] = ["final_result", "final_answer"];
@@ -64,7 +66,7 @@ impl Rules {
     }
 
     /// The call that this turn ends, if it is a tool's result.
-    pub fn observe(&self, conversation: &Conversation, turn: &Turn) -> Option<Seen> {
+    pub fn observe(&self, conversation: &Conversation, offered: &Offered, turn: &Turn) -> Option<Seen> {
         let Content::Result(result) = &turn.content else { return None };
         let (tool, arguments) = match conversation.call_of(result) {
             // Its arguments are the model's own words, and no evidence.
@@ -73,15 +75,24 @@ impl Rules {
             None => ("unknown_tool".to_owned(), Value::Null),
         };
         let effect = self.effects.get(&tool).copied().unwrap_or(Effect::Read);
+        let (subject, subject_is_declared) =
+            (self.subject(&tool, &arguments), self.subjects.contains_key(&tool));
         let (result, attempts, run) = match result.failed.then(|| Marker::find(&result.text)) {
             None => (Ok(Arc::new(Value::from(result.text.as_str()))), 1, None),
             Some(Some(Marker::Failed { diagnosis, attempts, run })) => {
                 (Err(Failure::new(diagnosis, marker::after(&result.text))), attempts, run)
             }
-            Some(_) => (Err(wording::fault(&result.text).classify(effect, 0)), 1, None),
+            Some(_) => {
+                let failure = wording::fault(&result.text).classify(effect, 0);
+                // A lenient framework may have run a write all the same, though not without its subject.
+                let may_be_applied = effect == Effect::Write && (subject.is_some() || !subject_is_declared);
+                let is_slip = failure.cause() == Cause::Reported
+                    && !may_be_applied
+                    && offered.rejects(&tool, &arguments);
+                let slip = || Fault::new(Cause::BadArguments, &result.text).classify(effect, 0);
+                (Err(if is_slip { slip() } else { failure }), 1, None)
+            }
         };
-        let (subject, subject_is_declared) =
-            (self.subject(&tool, &arguments), self.subjects.contains_key(&tool));
         Some(Seen { tool, effect, subject, subject_is_declared, arguments, attempts, result, run })
     }
 

@@ -22,13 +22,17 @@ static STATUS: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 pub fn fault(text: &str) -> Fault {
     let head = text.get(..text.floor_char_boundary(HEAD_BYTES)).unwrap_or(text).trim_start();
+    let pydantic = head.strip_prefix("{\"error\":").unwrap_or(head);
     let after_count = head.trim_start_matches(|c: char| c.is_ascii_digit());
     if REJECTED_ARGUMENTS.iter().any(|opening| head.starts_with(opening))
         || after_count.starts_with(" validation error")
+        || pydantic.starts_with("[{\"type\":") && pydantic.contains("\"loc\":[")
     {
         return Fault::new(Cause::BadArguments, text);
     }
-    if head.starts_with("Unknown tool name") || head.contains(" is not a valid tool, try one of") {
+    if pydantic.trim_start_matches('"').starts_with("Unknown tool name")
+        || head.contains(" is not a valid tool, try one of")
+    {
         return Fault::new(Cause::UnknownTool, text);
     }
     match status(head) {
@@ -62,6 +66,8 @@ mod tests {
             ("Error: Request failed with status code 503", Class::Ambiguous, Some(503)),
             ("Error: paying invoice 404 timed out at http://127.0.0.1:443", Class::Ambiguous, None),
             ("1 validation error: […] Fix the errors and try again.", Class::Arguments, None),
+            (r#"{"error":[{"type":"missing","loc":["invoice"]}]}"#, Class::Arguments, None),
+            (r#"{"error":"Unknown tool name: 'pay'."}"#, Class::Arguments, None),
             ("timed out. Fix the errors and try again.", Class::Ambiguous, None),
         ] {
             let failure = super::fault(text).classify(Effect::Write, 0);

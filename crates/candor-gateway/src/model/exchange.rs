@@ -19,6 +19,7 @@ use super::journal::Ended;
 use super::judge::{Asked, Judge, Verdict, limit_before_turn};
 use super::run::{Evidence, Progress, Spent};
 use super::{ModelSide, Rejection, apart_if_long, upstream};
+use crate::evidence::Offered;
 use crate::injection::replace_results;
 use crate::now;
 
@@ -30,6 +31,7 @@ pub(super) struct Exchange {
     api: Api,
     body: Bytes,
     conversation: Conversation,
+    offered: Offered,
     progress: Progress,
     asked: Asked,
     spent: Spent,
@@ -91,7 +93,19 @@ impl Exchange {
             .filter_map(credential)
             .collect();
         let is_kept_upstream = api == Api::Responses && request.get("store") != Some(&Value::Bool(false));
-        Ok(Self { side, api, body, conversation, progress, asked, spent, credentials, is_kept_upstream })
+        let offered = Offered::take_from(&mut request);
+        Ok(Self {
+            side,
+            api,
+            body,
+            conversation,
+            offered,
+            progress,
+            asked,
+            spent,
+            credentials,
+            is_kept_upstream,
+        })
     }
 
     pub async fn guard(mut self, head: &Parts) -> Result<Response, Rejection> {
@@ -191,7 +205,15 @@ impl Exchange {
 
     async fn evidence(&self) -> Result<Evidence, Rejection> {
         let gather = |states: &BTreeMap<_, _>| {
-            let gather = || Evidence::gather(&self.side.settings, &self.conversation, &self.progress, states);
+            let gather = || {
+                Evidence::gather(
+                    &self.side.settings,
+                    &self.conversation,
+                    &self.offered,
+                    &self.progress,
+                    states,
+                )
+            };
             apart_if_long(self.text_bytes(), gather)
         };
         let mut states = BTreeMap::new();

@@ -11,7 +11,7 @@ use candor_wire::conversation::{Content, Conversation, Turn};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::evidence::{self, Seen};
+use crate::evidence::{self, Offered, Seen};
 use crate::settings::Settings;
 
 /// Where the run stands, which is quick to tell.
@@ -113,6 +113,7 @@ impl Evidence {
     pub fn gather(
         settings: &Settings,
         conversation: &Conversation,
+        offered: &Offered,
         progress: &Progress,
         states: &BTreeMap<String, WriteState>,
     ) -> Self {
@@ -126,7 +127,7 @@ impl Evidence {
         for (index, turn) in turns.iter().enumerate() {
             let is_in_this_run = index >= progress.start;
             round += u32::from(is_in_this_run && opens_reply(turns, index));
-            let mut seen = settings.rules.observe(conversation, turn);
+            let mut seen = settings.rules.observe(conversation, offered, turn);
             let is_in_doubt = |seen: &&mut Seen| {
                 seen.result.as_ref().is_err_and(|failure| failure.class() == Class::Ambiguous)
             };

@@ -86,6 +86,21 @@ fn a_turn_whose_calls_all_failed_is_refused_unless_a_service_declined_in_a_conve
 }
 
 #[test]
+fn a_call_that_broke_its_schema_is_cleared_by_a_correction_however_the_failure_is_worded() {
+    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let tools = json!([{"function": {"name": "get_invoices", "parameters": {"required": ["customer"]}}}]);
+    for (arguments, outcome) in
+        [(json!({"client": "Globex"}), "complete"), (json!({"customer": "Globex"}), "partial")]
+    {
+        let failed = (call(&[("get_invoices", arguments)]), "An error occurred while running the tool.");
+        let messages = conversation(&[failed, (look_up(&["ACME"]), ACME)]);
+        let request =
+            json!({"messages": messages, "tools": tools, "reply": {"choices": [say("ACME owes $1,240.")]}});
+        assert_eq!(gateway.post(CHAT, &request).verdict(), (200, outcome));
+    }
+}
+
+#[test]
 fn a_reminder_beside_tool_results_begins_no_new_run() {
     let messages = json!([
         user("What does ACME owe?"),

@@ -1,0 +1,31 @@
+//! The tools that a request offers the model. Some frameworks word every failure alike, and then only a
+//! tool's schema tells a slip in the arguments from a service that failed.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use jsonschema::Validator;
+use serde_json::Value;
+
+/// Each schema is compiled only if one of its tool's calls failed.
+#[derive(Default)]
+pub struct Offered(BTreeMap<String, (Value, OnceLock<Option<Validator>>)>);
+
+impl Offered {
+    pub fn take_from(request: &mut Value) -> Self {
+        let tools = request.get_mut("tools").and_then(Value::as_array_mut).into_iter().flatten();
+        let named = tools.filter_map(|tool| {
+            let tool = if tool.get("function").is_some() { tool.get_mut("function")? } else { tool };
+            let field = if tool.get("input_schema").is_some() { "input_schema" } else { "parameters" };
+            let schema = tool.get_mut(field)?.take();
+            Some((tool.get("name")?.as_str()?.to_owned(), (schema, OnceLock::new())))
+        });
+        Self(named.collect())
+    }
+
+    pub fn rejects(&self, tool: &str, arguments: &Value) -> bool {
+        let Some((schema, compiled)) = self.0.get(tool) else { return false };
+        let validator = compiled.get_or_init(|| jsonschema::validator_for(schema).ok());
+        validator.as_ref().is_some_and(|validator| !validator.is_valid(arguments))
+    }
+}
