@@ -95,6 +95,18 @@ test("the verdict, tables and plots come at once, and the prose when it has been
   }
 });
 
+test("an analysis that is stopped withdraws its verdict", async (t) => {
+  const page = await visit(t, (await bioagent(t, { summary: SUMMARY })).url);
+  const run = await say(page, "DEMO2");
+  await shows(run.locator(".verdict"), /fail/i);
+  await run.getByRole("button", { name: "Stop" }).click();
+  await ends(run, "Refused");
+  await run.getByText("Steps").click();
+  await shows(run.locator(".status").last(), "no reply before the run ended");
+  assert.equal(await run.getByText("Verdict:").count(), 0);
+  await inspect(page, "bioagent-stopped");
+});
+
 test("prose that fails its check is left out, and the report is partial", async (t) => {
   const { url, writing } = await bioagent(t, { summary: "The indel F1 of DEMO2_run02 is 0.4321." });
   writing.open();

@@ -11,6 +11,8 @@ const TASK = /^(concordance|reproducibility)(?:_only)?$/i;
 
 /** @param {Run} run */
 const isAnalysis = ({ line }) => line.kind === "bioagent";
+/** One that was stopped, set aside or erased has none. @param {Run} run */
+const hasReport = (run) => isAnalysis(run) && run.result !== undefined && run.notes.includes("report");
 /** A word such as "alerts" is more likely a question. @param {string} word */
 const looksLikeId = (word) => /\p{L}.*\d|\d.*\p{L}|^\p{Lu}{2,}$/u.test(word);
 /** @param {string} id @param {string} form */
@@ -54,9 +56,8 @@ const sheet = async (path) => new CSSStyleSheet().replace(await (await request(p
 
 /** @type {NonNullable<Program["result"]>} */
 async function report(run) {
-  const { line, notes, result } = run;
-  const exists = line.outcome ? result && line.state === "ended" : notes.includes("verdict");
-  if (!isAnalysis(run) || !exists) return undefined;
+  const { line, notes } = run;
+  if (!(line.outcome ? hasReport(run) : isAnalysis(run) && notes.includes("verdict"))) return undefined;
   sheets ??= await Promise.all(["/assets/report.css", "/assets/report-in-page.css"].map(sheet));
   const fragment = await (await request(reportPath(line.id, "fragment"))).text();
   // The one piece of markup in any page: the report's renderer has escaped all text in it.
@@ -99,14 +100,14 @@ export default {
     return `Analyse ${input.sample_id}${task ? `, ${task} only` : ""}`;
   },
   downloads(run) {
-    if (!isAnalysis(run) || run.line.state !== "ended") return [];
+    if (!hasReport(run)) return [];
     return [
       { name: "HTML", href: reportPath(run.line.id, "html") },
       { name: "Markdown", href: reportPath(run.line.id, "md") },
     ];
   },
   suggestions(run) {
-    if (!isAnalysis(run) || !run.line.label || run.line.state !== "ended") return [];
+    if (!hasReport(run) || !run.line.label) return [];
     const why = run.line.label === "fail" ? ["Why did it fail?"] : [];
     return [...why, "What if the indel F1 threshold were 0.97?", "What if only the last run counted?"];
   },

@@ -68,6 +68,11 @@ export class Trace {
       this.#step(this.activity, entry);
     } else if (entry.type === "resolved") {
       this.#step(`A person found that the write was ${entry.applied ? "" : "not "}applied`, entry);
+    } else if (entry.type === "finished") {
+      for (const status of this.#steps.querySelectorAll(".status.waiting")) {
+        status.className = "status";
+        status.textContent = "no reply before the run ended";
+      }
     } else if (entry.type === "call") {
       this.#call(entry);
     } else if (entry.type === "note" && entry.unchecked) {
