@@ -78,6 +78,7 @@ pub(crate) async fn work(jobs: Jobs, stop: impl Future<Output = ()> + Send + 'st
     let running = tokio::spawn(run_all(Leased(taken.flatten().boxed())));
     let leaving = async {
         stop.await;
+        tracing::info!(runs = lock(&worker.active).len(), "stopping");
         sleep(worker.jobs.options().grace).await;
         loop {
             worker.interrupt(Interruption::Leave, |_| true);

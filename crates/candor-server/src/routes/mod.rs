@@ -8,7 +8,7 @@ mod submit;
 use axum::extract::{Path, State};
 use axum::routing::get;
 use axum::{Json, Router};
-use candor::internal::RunSummary;
+use candor::internal::{RunState, RunSummary};
 use candor::{Error, Store};
 use serde_json::{Value, json};
 
@@ -54,17 +54,16 @@ pub(crate) async fn summary(store: &Store, id: &str) -> Result<RunSummary, Probl
 
 /// Until a run has a result, and once that is erased, its line in the list stands for it.
 pub(crate) async fn find(store: &Store, id: &str) -> Result<(RunSummary, Value), Problem> {
-    loop {
-        let run = summary(store, id).await?;
-        if run.outcome.is_none() || run.title.is_none() {
-            let line = json!(run);
-            return Ok((run, line));
-        }
-        // There is none if it was resolved in between.
-        if let Some(result) = store.result(id).await? {
-            return Ok((run, json!(result)));
+    let mut run = summary(store, id).await?;
+    if run.outcome.is_some() && run.title.is_some() {
+        match store.result(id).await? {
+            Some(result) => return Ok((run, json!(result))),
+            // It was resolved in between.
+            None => (run.outcome, run.state) = (None, RunState::Queued),
         }
     }
+    let line = json!(run);
+    Ok((run, line))
 }
 
 /// `7d` ago, or a date or time such as `2026-12-01T08:00:00Z`, in milliseconds since the Unix epoch.
