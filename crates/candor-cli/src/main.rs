@@ -1,6 +1,7 @@
 //! The `candor` command.
 
 mod check;
+mod example;
 mod gateway;
 mod run;
 mod serve;
@@ -39,6 +40,8 @@ enum Command {
     Gateway(gateway::Gateway),
     /// Audit stored conversations from any framework for unsupported claims
     Check(check::Check),
+    /// Show an agent whose credential expires, with no key or network
+    Example(example::Example),
     #[command(flatten)]
     Shared(Shared),
 }
@@ -47,6 +50,7 @@ struct Candor;
 
 impl Program for Candor {
     const NAME: &'static str = "candor";
+    type Arguments = Arguments;
 
     async fn rebuild(
         &self,
@@ -81,6 +85,7 @@ fn main() -> ExitCode {
             Command::Worker(worker) => worker.execute(&session).await,
             Command::Gateway(gateway) => gateway.execute(&session).await,
             Command::Check(check) => check.execute(),
+            Command::Example(example) => example.execute().await,
             Command::Shared(shared) => shared.execute(&Candor, &session).await,
         }
     })

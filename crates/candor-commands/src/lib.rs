@@ -34,6 +34,9 @@ pub trait Program: Send + Sync {
     /// The command's name, for advice such as "run `NAME runs resume`".
     const NAME: &'static str;
 
+    /// Its whole command line, for shell completions.
+    type Arguments: clap::CommandFactory;
+
     /// The agent of a stored run, from its `kind` and `config`.
     fn rebuild(
         &self,
@@ -63,15 +66,22 @@ pub enum Shared {
     Stats(stats::StatsArguments),
     /// Play a recorded run again with each fault at each call; exit 1 if any fails silently
     Drill(drill::DrillArguments),
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Shared {
     /// Gives the exit code.
-    pub async fn execute(self, program: &impl Program, session: &Session) -> anyhow::Result<u8> {
+    pub async fn execute<P: Program>(self, program: &P, session: &Session) -> anyhow::Result<u8> {
         match self {
             Self::Runs(command) => command.execute(program, session).await,
             Self::Stats(arguments) => arguments.execute(session).await,
             Self::Drill(arguments) => arguments.execute(program, session).await,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut <P::Arguments as clap::CommandFactory>::command(), P::NAME, &mut script);
+                output::print(&String::from_utf8(script)?).map(|()| 0)
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ mod batch;
 mod config;
 mod doctor;
 mod mcp;
+mod example;
 mod options;
 mod out;
 mod plan;
@@ -64,6 +65,8 @@ enum Command {
     Mcp(mcp::Mcp),
     /// Check the configuration and each service, and say how to fix what is broken
     Doctor(doctor::Doctor),
+    /// Write out synthetic results to try it on
+    Example(example::Example),
     #[command(flatten)]
     Shared(Shared),
 }
@@ -86,6 +89,7 @@ pub fn main() -> ExitCode {
             Command::Worker(worker) => worker.execute(&file, &session).await,
             Command::Mcp(mcp) => mcp.execute(&file, &session).await,
             Command::Doctor(doctor) => doctor.execute(&file, &session).await,
+            Command::Example(example) => example.execute(),
             Command::Shared(shared) => shared.execute(&BioAgent(&session), &session).await,
         }
     })
@@ -95,6 +99,7 @@ struct BioAgent<'a>(&'a Session);
 
 impl Program for BioAgent<'_> {
     const NAME: &'static str = "bioagent";
+    type Arguments = Arguments;
 
     async fn rebuild(
         &self,

@@ -6,6 +6,7 @@ mod chromium;
 mod configuration;
 mod crash;
 mod drill;
+mod example;
 mod gateway;
 mod guard;
 mod mcp;

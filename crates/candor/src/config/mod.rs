@@ -135,6 +135,10 @@ impl AgentFile {
         Self::parse(Source { path: path.to_owned(), text })
     }
 
+    pub fn from_text(name: &str, text: &str) -> Result<Self, Error> {
+        Self::parse(Source { path: name.into(), text: text.to_owned() })
+    }
+
     pub(crate) fn parse(source: Source) -> Result<Self, Error> {
         // Only the message is used: the parser's own rendering quotes the line, which may hold a credential.
         let tables: Tables = toml::from_str(&source.text).map_err(|error| {
