@@ -40,7 +40,8 @@ impl Servers {
     /// Runs the agent with a credential that expires and with one that lasts, and tells what happened.
     pub async fn demonstrate(&self) -> anyhow::Result<String> {
         let refused = self.ask(EXPIRING_TOKEN).await?;
-        let (asked, sent) = (refused.calls.succeeded + refused.calls.failed, self.lookups.load(Ordering::SeqCst));
+        let (asked, sent) =
+            (refused.calls.succeeded + refused.calls.failed, self.lookups.load(Ordering::SeqCst));
         let message = refused.message.context("the run was not refused")?.replace('\n', "\n   ");
         let complete = self.ask(LASTING_TOKEN).await?;
         let answer = complete.answer().context("the run has no answer")?;
@@ -48,7 +49,10 @@ impl Servers {
             format!("Question: {QUESTION}"),
             "1. The credential expires after two lookups. The model tries again, and then writes:".to_owned(),
             format!("   {}", model::BLUFF),
-            format!("   It asked for {asked} lookups, and {sent} reached the API. The outcome is `{}`:", refused.outcome),
+            format!(
+                "   It asked for {asked} lookups, and {sent} reached the API. The outcome is `{}`:",
+                refused.outcome
+            ),
             format!("   {message}"),
             format!("2. With a credential that lasts, the outcome is `{}`:", complete.outcome),
             format!("   {answer}"),

@@ -6,10 +6,13 @@ use candor::{Agent, Environment, Outcome, Runtime, Store};
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [file, question, runs] = arguments.as_slice() else { anyhow::bail!("usage: repeat AGENT.toml QUESTION RUNS") };
+    let [file, question, runs] = arguments.as_slice() else {
+        anyhow::bail!("usage: repeat AGENT.toml QUESTION RUNS")
+    };
     let environment = Environment::of_process();
     let agent = Agent::from_file(file, &environment).await?;
-    let runtime = Runtime::new(Store::open(environment.get("CANDOR_STORE").context("set CANDOR_STORE")?).await?);
+    let runtime =
+        Runtime::new(Store::open(environment.get("CANDOR_STORE").context("set CANDOR_STORE")?).await?);
     let mut answer = None;
     for _ in 0..runs.parse::<u32>()? {
         let result = runtime.run(&agent, question.into()).await?;

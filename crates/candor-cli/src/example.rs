@@ -20,7 +20,8 @@ impl Example {
             return Ok(0);
         };
         candor_examples::write_out(&folder, &[("agent.toml", AGENT)])?;
-        let variables = servers.variables(EXPIRING_TOKEN).map(|(name, value)| format!("{name}={value}")).join(" ");
+        let variables =
+            servers.variables(EXPIRING_TOKEN).map(|(name, value)| format!("{name}={value}")).join(" ");
         output::print(&format!(
             "{LABEL}\n\nIn another terminal, in {}:\n\n  export {variables} AGENT_MODEL=openai:scripted\n  \
              candor run agent.toml \"{QUESTION}\"\n  candor run agent.toml \"Pay INV-1001.\"\n  candor stats\n\n\

@@ -79,7 +79,12 @@ impl Shared {
             Self::Drill(arguments) => arguments.execute(program, session).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut <P::Arguments as clap::CommandFactory>::command(), P::NAME, &mut script);
+                clap_complete::generate(
+                    shell,
+                    &mut <P::Arguments as clap::CommandFactory>::command(),
+                    P::NAME,
+                    &mut script,
+                );
                 output::print(&String::from_utf8(script)?).map(|()| 0)
             }
         }

@@ -14,7 +14,8 @@ use super::find_analysis;
 use crate::Stored;
 
 pub(super) fn routes(jobs: Jobs) -> Router {
-    let style = |text: &'static str| async move || ([(header::CONTENT_TYPE, "text/css; charset=utf-8")], text);
+    let style =
+        |text: &'static str| async move || ([(header::CONTENT_TYPE, "text/css; charset=utf-8")], text);
     Router::new()
         .route("/api/v1/reports/{id}/fragment", get(fragment))
         .route("/api/v1/reports/{id}/{format}", get(download))

@@ -9,7 +9,9 @@ fn the_example_shows_the_refusal_with_no_key_file_or_store() {
     let lab = Lab::healthy("", vec![]);
     let ran = Ran::of(&mut lab.bare_command(&["example"]));
     assert_eq!(ran.code, 0, "{ran:?}");
-    for expected in ["the model is a script", "5 lookups, and 3 reached the API. The outcome is `refused`", "`complete`"] {
+    for expected in
+        ["the model is a script", "5 lookups, and 3 reached the API. The outcome is `refused`", "`complete`"]
+    {
         assert!(ran.stdout.contains(expected), "{expected} in {ran:?}");
     }
     assert!(!lab.path("runs.db").exists());
