@@ -69,8 +69,8 @@ pub trait Workflow: Send + Sync {
     /// The steps and the ways between them.
     fn graph(&self) -> &Graph<Self::Node>;
 
-    /// The evidence that an answer needs.
-    fn contract(&self) -> Contract;
+    /// The evidence that an answer needs. It may depend on what the run was asked.
+    fn contract(&self, state: &Self::State) -> Contract;
 
     /// Every tool that it may call. Their secrets are masked throughout the run.
     fn tools(&self) -> &[Arc<dyn Tool>];

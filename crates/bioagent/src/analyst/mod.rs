@@ -21,6 +21,7 @@ use self::state::State;
 use crate::literature::PubMed;
 use crate::result::Fields;
 use crate::settings::{FileAccess, Settings};
+use crate::sources::FILES;
 use crate::sources::fetch::MAX_CALLS;
 use crate::sources::files::{Progress, ReadResults, WHOLE_FOLDER};
 use crate::sources::pipeline::{PipelineTool, Route};
@@ -215,9 +216,12 @@ impl Workflow for Analyst {
         &self.graph
     }
 
-    /// Which tools are required depends on the request, so `fetch` and `judge` refuse before this would.
-    fn contract(&self) -> Contract {
-        Contract::any_tool()
+    fn contract(&self, state: &State) -> Contract {
+        if state.paths.is_empty() {
+            Contract::require(state.fetch.required_tools())
+        } else {
+            Contract::require([FILES])
+        }
     }
 
     fn tools(&self) -> &[Arc<dyn Tool>] {

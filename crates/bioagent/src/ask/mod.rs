@@ -166,7 +166,7 @@ impl Workflow for Asker {
         &self.graph
     }
 
-    fn contract(&self) -> Contract {
+    fn contract(&self, _: &State) -> Contract {
         Contract::require([&self.read.spec().name])
     }
 

@@ -38,7 +38,7 @@ impl Workflow for Probe {
         &self.graph
     }
 
-    fn contract(&self) -> Contract {
+    fn contract(&self, (): &()) -> Contract {
         Contract::claims_only()
     }
 

@@ -87,8 +87,8 @@ impl<W: Workflow> Workflow for AsAccepted<W> {
         self.workflow.graph()
     }
 
-    fn contract(&self) -> Contract {
-        self.workflow.contract()
+    fn contract(&self, (state, _): &Self::State) -> Contract {
+        self.workflow.contract(state)
     }
 
     fn tools(&self) -> &[Arc<dyn Tool>] {

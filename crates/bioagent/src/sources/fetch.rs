@@ -94,6 +94,11 @@ impl Fetch {
         })
     }
 
+    /// The tools without which this task has no report.
+    pub fn required_tools(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().filter(|progress| progress.required).map(|progress| progress.route.tool())
+    }
+
     /// The required tools that gave out.
     pub fn lost_tools(&self) -> impl Iterator<Item = &'static str> {
         self.lost().map(|progress| progress.route.tool())

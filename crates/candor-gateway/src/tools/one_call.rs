@@ -51,7 +51,7 @@ impl Workflow for OneCall<'_> {
         &self.graph
     }
 
-    fn contract(&self) -> Contract {
+    fn contract(&self, _: &Value) -> Contract {
         Contract::any_tool()
     }
 

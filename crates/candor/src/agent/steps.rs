@@ -132,7 +132,7 @@ impl Workflow for Agent {
         &self.graph
     }
 
-    fn contract(&self) -> Contract {
+    fn contract(&self, _: &State) -> Contract {
         Contract::require(&self.parts.require).with_claims(self.parts.claims)
     }
 
@@ -253,7 +253,11 @@ impl Agent {
         }
         state.draft = Some(draft);
         // No rewording can make up for required evidence that is missing.
-        Ok(if rejected && self.contract().is_met_by(context.ledger()) { Step::Think } else { Step::Answer })
+        Ok(if rejected && self.contract(state).is_met_by(context.ledger()) {
+            Step::Think
+        } else {
+            Step::Answer
+        })
     }
 
     fn call_for(&self, ToolCall { name, arguments, .. }: &ToolCall) -> Call<'_> {

@@ -49,7 +49,7 @@ async fn walk<W: Workflow>(
                 walk.advance(to)?;
                 continue;
             }
-            Next::Answer(draft) => Ending::judge(&workflow.contract(), context.ledger(), draft),
+            Next::Answer(draft) => Ending::judge(&workflow.contract(state), context.ledger(), draft),
             Next::Refuse(reasons) => Ending::refuse(context.ledger(), reasons),
         };
         walk.finish()?;

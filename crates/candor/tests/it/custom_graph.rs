@@ -36,7 +36,7 @@ impl Workflow for Careless {
         &self.graph
     }
 
-    fn contract(&self) -> Contract {
+    fn contract(&self, _: &u32) -> Contract {
         Contract::any_tool()
     }
 
