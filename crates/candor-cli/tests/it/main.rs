@@ -5,6 +5,7 @@ mod check;
 mod chromium;
 mod configuration;
 mod crash;
+mod docs;
 mod drill;
 mod example;
 mod gateway;
