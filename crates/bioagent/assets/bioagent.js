@@ -11,6 +11,8 @@ const TASK = /^(concordance|reproducibility)(?:_only)?$/i;
 
 /** @param {Run} run */
 const isAnalysis = ({ line }) => line.kind === "bioagent";
+/** @param {Run} run @param {string} sample */
+const isOf = (run, sample) => isAnalysis(run) && run.line.title?.toLowerCase() === sample.toLowerCase();
 /** One that was stopped, set aside or erased has none. @param {Run} run */
 const hasReport = (run) => isAnalysis(run) && run.result !== undefined && run.notes.includes("report");
 /** A word such as "alerts" is more likely a question. @param {string} word */
@@ -24,27 +26,35 @@ function read(text, earlier) {
     .replace(/[.!?]+$/, "")
     .split(/[\s,:;()"“”]+/)
     .filter(Boolean);
-  const named = words.filter((word) => ![ANALYSE, FILLER, TASK].some((kind) => kind.test(word)));
+  const meant = words.filter((word) => !FILLER.test(word) && !TASK.test(word));
+  const named = meant.filter((word) => !ANALYSE.test(word));
   const tasks = new Set(words.flatMap((word) => TASK.exec(word)?.[1]?.toLowerCase() ?? []));
-  const ordered = words.some((word) => ANALYSE.test(word));
-  const subject = subjectOf(words, earlier);
+  // Only at the start, so that "explain the analysis" names no sample "explain".
+  const ordered = ANALYSE.test(meant[0] ?? "");
+  const about = subjectOf(words, earlier);
   const [sample_id] = named;
   if (sample_id && named.length === 1) {
-    if (ordered || (!text.endsWith("?") && (!subject || looksLikeId(sample_id)))) {
+    if (ordered || (!text.endsWith("?") && (!about || looksLikeId(sample_id)))) {
       return tasks.size === 1 ? { sample_id, task: `${[...tasks][0]}_only` } : { sample_id };
     }
   }
-  if (ordered && named.length > 1 && named.every(looksLikeId)) {
-    throw new Error("Name one sample in each message.");
+  if (ordered && sample_id && looksLikeId(sample_id)) {
+    if (named.every(looksLikeId)) throw new Error("Name one sample in each message.");
+    if (!earlier.some((run) => isOf(run, sample_id))) {
+      throw new Error(`Send “analyse ${sample_id}” by itself first. Then you can ask about it.`);
+    }
   }
-  if (!subject) throw new Error("Name a sample first, as in “analyse HG001”. Then you can ask about it.");
-  return { about: subject, question: text };
+  if (!about) throw new Error("Name a sample first, as in “analyse HG001”. Then you can ask about it.");
+  const unfinished = earlier.find(({ line }) => line.id === about && line.outcome === null);
+  if (unfinished) {
+    throw new Error(`${unfinished.line.title} is still being analysed. Send this again when it has ended.`);
+  }
+  return { about, question: text };
 }
 
 /** The newest analysis of a sample that is named, or else the one last spoken of. @param {string[]} words @param {Run[]} earlier */
 function subjectOf(words, earlier) {
-  const isNamed = (/** @type {Run} */ run) =>
-    isAnalysis(run) && words.some((word) => word.toLowerCase() === run.line.title?.toLowerCase());
+  const isNamed = (/** @type {Run} */ run) => words.some((word) => isOf(run, word.replace(/['’]s$/, "")));
   const run = earlier.findLast(isNamed) ?? earlier.at(-1);
   return run && isAnalysis(run) ? run.line.id : run?.input?.about;
 }

@@ -28,7 +28,7 @@ impl ServeAgent {
             "additionalProperties": false,
         });
         self.serve
-            .execute(session, vec![agent.clone()], |jobs| Server::new(Candor::NAME, jobs, agent, body, Ok))
+            .execute(session, hosting(agent.clone()), |jobs| Server::new(Candor::NAME, jobs, agent, body, Ok))
             .await
     }
 }
@@ -44,8 +44,12 @@ pub struct WorkForAgent {
 impl WorkForAgent {
     pub async fn execute(self, session: &Session) -> anyhow::Result<u8> {
         let agent = load(&self.agent, session).await?;
-        self.worker.execute(session, Candor::NAME, vec![agent]).await
+        self.worker.execute(session, Candor::NAME, hosting(agent)).await
     }
+}
+
+fn hosting(agent: Arc<dyn AnyWorkflow>) -> serve::Hosting {
+    serve::Hosting { workflows: vec![agent], same_settings: false }
 }
 
 async fn load(agent: &AgentArguments, session: &Session) -> anyhow::Result<Arc<dyn AnyWorkflow>> {

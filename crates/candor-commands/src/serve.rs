@@ -10,6 +10,20 @@ use candor_server::{JobOptions, Jobs, Security, SecurityOptions, Server, Traces,
 
 use crate::Session;
 
+/// What a command runs as jobs.
+pub struct Hosting {
+    pub workflows: Vec<Arc<dyn AnyWorkflow>>,
+    /// See [`JobOptions::same_settings`].
+    pub same_settings: bool,
+}
+
+impl Hosting {
+    async fn open(self, session: &Session, options: JobOptions) -> anyhow::Result<Jobs> {
+        let options = JobOptions { same_settings: self.same_settings, ..options };
+        Ok(Jobs::new(Runtime::new(session.open_store().await?), self.workflows, options)?)
+    }
+}
+
 /// Who may reach a server, and how often.
 #[derive(Debug, clap::Args)]
 pub struct Access {
@@ -94,11 +108,11 @@ pub struct Serve {
 }
 
 impl Serve {
-    /// Serves until a signal. `server` makes the server from the queue that hosts `workflows`.
+    /// Serves until a signal. `server` makes the server from the queue.
     pub async fn execute(
         self,
         session: &Session,
-        workflows: Vec<Arc<dyn AnyWorkflow>>,
+        hosting: Hosting,
         server: impl FnOnce(Jobs) -> Server,
     ) -> anyhow::Result<u8> {
         let security = Security::new(self.listen, self.work.access.options(session)?)?;
@@ -112,7 +126,7 @@ impl Serve {
             ),
             ..options
         };
-        let (jobs, stop) = (open(session, workflows, options).await?, shutdown_signal()?);
+        let (jobs, stop) = (hosting.open(session, options).await?, shutdown_signal()?);
         server(jobs.clone()).serve(bind(self.listen)?, security, stop).await?;
         jobs.store().close().await;
         Ok(0)
@@ -129,16 +143,16 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// Runs the jobs of `workflows` until a signal. `service` is the command's name.
+    /// Runs jobs until a signal. `service` is the command's name.
     pub async fn execute(
         self,
         session: &Session,
         service: &'static str,
-        workflows: Vec<Arc<dyn AnyWorkflow>>,
+        hosting: Hosting,
     ) -> anyhow::Result<u8> {
         let (access, options) = (self.work.access.options(session)?, self.work.options(session)?);
         ensure!(options.concurrency > 0, "a worker with a concurrency of 0 would do nothing");
-        let (jobs, stop) = (open(session, workflows, options).await?, shutdown_signal()?);
+        let (jobs, stop) = (hosting.open(session, options).await?, shutdown_signal()?);
         let http = match self.listen {
             Some(address) => Some((Security::new(address, access)?, bind(address)?)),
             None => None,
@@ -148,12 +162,4 @@ impl Worker {
         jobs.store().close().await;
         Ok(0)
     }
-}
-
-async fn open(
-    session: &Session,
-    workflows: Vec<Arc<dyn AnyWorkflow>>,
-    options: JobOptions,
-) -> anyhow::Result<Jobs> {
-    Ok(Jobs::new(Runtime::new(session.open_store().await?), workflows, options)?)
 }

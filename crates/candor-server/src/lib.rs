@@ -17,7 +17,7 @@ mod security;
 mod server;
 mod traces;
 
-pub use crate::extract::{JsonBody, Params};
+pub use crate::extract::{JsonBody, Params, Segments};
 pub use crate::jobs::{JobOptions, Jobs, Submission};
 pub use crate::listen::{bind, listen, shutdown_signal};
 pub use crate::metrics::Metrics;

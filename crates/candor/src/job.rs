@@ -67,16 +67,26 @@ impl Runtime {
         Ok(self.store.submit(id, &self.opening(agent, input)?, terms).await?)
     }
 
-    /// Runs a job from where its journal ends.
+    /// Runs a job from where its journal ends. With `settings`, which are the agent's as a job stores them,
+    /// one that was accepted under others is set aside before any call.
     pub async fn work(
         &self,
         agent: &dyn AnyWorkflow,
         job: Taken,
         interrupt: Interrupt,
+        settings: Option<&Value>,
     ) -> Result<RunResult, Error> {
+        let entries = self.store.entries(&job.id, 0).await?;
+        let differing = settings.map(|ours| other_settings(&entries, ours)).unwrap_or_default().join(", ");
+        if !differing.is_empty() {
+            let why = format!(
+                "it was accepted under other settings than its worker has ({differing}); start every server and worker alike, and submit it again"
+            );
+            return self.set_aside(agent.identity().name, job, &why).await;
+        }
         let mut runtime = self.clone();
         runtime.interrupt = interrupt;
-        runtime.resume_with(agent, &job.id, job.lease).await
+        runtime.resume_from(agent, &job.id, job.lease, entries).await
     }
 
     /// Ends a job without running any of its agent's code: as refused, or for a person if a write may
@@ -132,6 +142,13 @@ impl Runtime {
         recorder.commit(Commit { durable: false, last: true }).await?;
         Ok(result)
     }
+}
+
+/// The names of the settings that a run was stored with, and that have another value in `ours`.
+fn other_settings<'a>(entries: &'a [Entry], ours: &Value) -> Vec<&'a str> {
+    let stored = entries.first().and_then(|entry| entry.payload.as_ref()?.get("config")?.as_object());
+    let differing = stored.into_iter().flatten().filter(|(name, value)| ours.get(name) != Some(value));
+    differing.map(|(name, _)| name.as_str()).collect()
 }
 
 fn is_write(entries: &[Entry], id: u32) -> bool {

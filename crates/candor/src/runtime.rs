@@ -127,7 +127,16 @@ impl Runtime {
         id: &str,
         lease: Lease,
     ) -> Result<RunResult, Error> {
-        let entries = self.store.entries(id, 0).await?;
+        self.resume_from(agent, id, lease, self.store.entries(id, 0).await?).await
+    }
+
+    pub(crate) async fn resume_from(
+        &self,
+        agent: &dyn AnyWorkflow,
+        id: &str,
+        lease: Lease,
+        entries: Vec<Entry>,
+    ) -> Result<RunResult, Error> {
         // Its holder may have finished it while we waited.
         if let Some(result) = entries.last().map(|last| RunResult::stored_in(id, last)).transpose()?.flatten()
         {

@@ -76,7 +76,7 @@ impl ServeAnalyses {
     pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
         let session = &session.with_one_store().await?;
         let service = self.options.service(file, session).await?;
-        self.serve.execute(session, service.workflows(), |jobs| service.server(jobs)).await
+        self.serve.execute(session, service.hosting(), |jobs| service.server(jobs)).await
     }
 }
 
@@ -92,6 +92,6 @@ impl WorkOnAnalyses {
     pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
         let session = &session.with_one_store().await?;
         let service = self.options.service(file, session).await?;
-        self.worker.execute(session, KIND, service.workflows()).await
+        self.worker.execute(session, KIND, service.hosting()).await
     }
 }

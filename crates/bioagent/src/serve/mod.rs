@@ -1,6 +1,5 @@
 //! The analyst as an HTTP service: what it takes, and the routes that it adds to the common ones.
 
-mod accepted;
 mod python_api;
 mod reports;
 
@@ -10,11 +9,11 @@ use axum::http::StatusCode;
 use bioagent_qc::{SampleId, Task};
 use candor::internal::RunSummary;
 use candor::{AnyWorkflow, Environment, Store};
+use candor_commands::serve::Hosting;
 use candor_server::{Jobs, Problem, Server};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use self::accepted::AsAccepted;
 use crate::ask::Asker;
 use crate::{Analyst, KIND, Settings};
 
@@ -42,16 +41,16 @@ pub(crate) struct Service {
 
 impl Service {
     pub fn new(settings: Settings, environment: &Environment, store: Store) -> anyhow::Result<Self> {
-        let asker = Asker::new(&settings, environment, store.clone())?;
         Ok(Self {
-            asker: Arc::new(AsAccepted::new(asker, store.clone())),
-            analyst: Arc::new(AsAccepted::new(Analyst::new(settings, environment)?, store)),
+            asker: Arc::new(Asker::new(&settings, environment, store)?),
+            analyst: Arc::new(Analyst::new(settings, environment)?),
             description: serde_json::from_str(include_str!("openapi.json"))?,
         })
     }
 
-    pub fn workflows(&self) -> Vec<Arc<dyn AnyWorkflow>> {
-        vec![self.analyst.clone(), self.asker.clone()]
+    /// A verdict must never be stored beside thresholds that did not give it.
+    pub fn hosting(&self) -> Hosting {
+        Hosting { workflows: vec![self.analyst.clone(), self.asker.clone()], same_settings: true }
     }
 
     pub fn server(self, jobs: Jobs) -> Server {
@@ -62,7 +61,8 @@ impl Service {
         Server::new(KIND, jobs, self.analyst, self.description.run_request, read)
             .with_script(include_str!("../../assets/bioagent.js"))
             .with_routes(routes, self.description.paths)
-            .with_other_run("about", self.asker)
+            .with_other_run("about", self.asker.clone())
+            .with_other_run("question", self.asker)
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use bioagent_qc::{SampleId, Task};
 use candor::internal::{RunFilter, RunState, RunSummary};
 use candor::{AnyWorkflow, Outcome};
-use candor_server::{Jobs, JsonBody, Params, Problem, Submission};
+use candor_server::{Jobs, JsonBody, Params, Problem, Segments, Submission};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -67,7 +67,7 @@ async fn analyse(
     Ok((StatusCode::ACCEPTED, Json(json!({"job_id": id, "status": Status::Queued, "message": message}))))
 }
 
-async fn result(State(jobs): State<Jobs>, Path(id): Path<String>) -> Result<Json<Value>, Problem> {
+async fn result(State(jobs): State<Jobs>, Segments(id): Segments<String>) -> Result<Json<Value>, Problem> {
     let (run, mut result) = super::find_analysis(&jobs, &id).await?;
     if let Value::Object(fields) = &mut result {
         // A job that is unfinished, set aside or erased has none of the analyst's own fields.
@@ -107,5 +107,5 @@ struct Window {
 async fn list(State(jobs): State<Jobs>, Params(window): Params<Window>) -> Result<Json<Vec<Job>>, Problem> {
     let filter = RunFilter { kind: Some(KIND.to_owned()), before: window.before, ..RunFilter::default() };
     let job = |run: RunSummary| Job { status: Status::of(&run), job_id: run.id, sample_id: run.title };
-    Ok(Json(jobs.store().runs(&filter, MOST_JOBS).await?.into_iter().rev().map(job).collect()))
+    Ok(Json(jobs.page(&filter, MOST_JOBS).await?.into_iter().rev().map(job).collect()))
 }

@@ -1,14 +1,14 @@
 //! A run's report, for the chat and for download.
 
 use axum::Router;
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use bioagent_report::{Report, STYLESHEET};
 use candor::StoreError;
 use candor::internal::{RunState, RunSummary};
-use candor_server::{Jobs, Problem};
+use candor_server::{Jobs, Problem, Segments};
 
 use super::find_analysis;
 use crate::Stored;
@@ -39,7 +39,7 @@ async fn final_report(jobs: &Jobs, run: &RunSummary) -> Result<Report, Problem> 
     }
 }
 
-async fn fragment(State(jobs): State<Jobs>, Path(id): Path<String>) -> Result<Html<String>, Problem> {
+async fn fragment(State(jobs): State<Jobs>, Segments(id): Segments<String>) -> Result<Html<String>, Problem> {
     let (run, _) = find_analysis(&jobs, &id).await?;
     if run.outcome.is_some() {
         let whole = every_section(&final_report(&jobs, &run).await?.html());
@@ -64,7 +64,7 @@ fn every_section(page: &str) -> Option<String> {
 
 async fn download(
     State(jobs): State<Jobs>,
-    Path((id, format)): Path<(String, String)>,
+    Segments((id, format)): Segments<(String, String)>,
 ) -> Result<Response, Problem> {
     let (run, result) = find_analysis(&jobs, &id).await?;
     let report = final_report(&jobs, &run).await?;

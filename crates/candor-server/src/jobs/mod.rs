@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{HeaderMap, StatusCode};
-use candor::internal::{Admission, RunSummary, Submitted};
+use candor::internal::{Admission, Redactor, RunFilter, RunSummary, Submitted};
 use candor::{AnyWorkflow, Error, Runtime, Store};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -34,6 +34,9 @@ pub struct JobOptions {
     pub daily_usd: Option<f64>,
     /// How long runs may go on after a signal to stop, before they are left to the next worker.
     pub grace: Duration,
+    /// A job runs with the settings that it was accepted under, or not at all. A worker does not adopt a
+    /// job's settings: it would send its own keys to addresses that others chose.
+    pub same_settings: bool,
     /// Where each run's spans go once it ends.
     pub traces: Option<Traces>,
 }
@@ -46,6 +49,7 @@ impl Default for JobOptions {
             max_runs_per_conversation: 20,
             daily_usd: None,
             grace: Duration::from_secs(5),
+            same_settings: false,
             traces: None,
         }
     }
@@ -83,6 +87,8 @@ struct Hosted {
     workflow: Arc<dyn AnyWorkflow>,
     agent: String,
     kind: String,
+    /// What a job's settings must be. Secrets are masked, as they are in a job's.
+    settings: Option<Value>,
     /// Reports its runs' events under this agent's name.
     runtime: Runtime,
 }
@@ -128,7 +134,10 @@ impl Jobs {
             let feed = feed.clone();
             let runtime =
                 runtime.clone().with_observer(count).with_observer(move |run, _| feed.announce(run));
-            hosted.push(Arc::new(Hosted { workflow, agent, kind, runtime }));
+            let settings = options
+                .same_settings
+                .then(|| Redactor::new(identity.secrets).value(workflow.stored_config()));
+            hosted.push(Arc::new(Hosted { workflow, agent, kind, settings, runtime }));
         }
         Ok(Self(Arc::new(Inner { runtime, hosted, options, metrics, feed, wake: Notify::new() })))
     }
@@ -217,6 +226,11 @@ impl Jobs {
     /// A run's line, with its `state`, and the object that `GET /api/v1/runs/{id}` gives. 404 if there is none.
     pub async fn find(&self, id: &str) -> Result<(RunSummary, Value), Problem> {
         crate::routes::find(self.store(), id).await
+    }
+
+    /// Up to `limit` runs, newest first. 422 if the filter's cursor names no run.
+    pub async fn page(&self, filter: &RunFilter, limit: u32) -> Result<Vec<RunSummary>, Problem> {
+        crate::routes::page(self.store(), filter, limit).await
     }
 
     /// Asks for a job to end as refused. It does once no write of its is on the way.

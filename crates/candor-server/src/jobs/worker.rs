@@ -258,9 +258,9 @@ async fn attend(hosted: &Arc<Hosted>, taken: Taken, interrupt: Interrupt) -> Res
     }
     // In a task of its own, so that runs use every core and a panic ends only this one.
     let (its, stop) = (hosted.clone(), interrupt.clone());
-    let why = match tokio::spawn(async move { its.runtime.work(&*its.workflow, taken, stop).await.map(drop) })
-        .await
-    {
+    let work =
+        async move { its.runtime.work(&*its.workflow, taken, stop, its.settings.as_ref()).await.map(drop) };
+    let why = match tokio::spawn(work).await {
         Ok(ended @ (Ok(()) | Err(Error::Store(_) | Error::LeaseLost(_)))) => return ended,
         Ok(Err(_)) if interrupt.current() == Some(Interruption::Leave) => {
             return Ok(store.hand_back(&run).await?);

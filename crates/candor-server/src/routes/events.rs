@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::{Reader, summary};
-use crate::Problem;
+use crate::{Problem, Segments};
 
 /// How often the store is asked for what other processes have written.
 const POLL: Duration = Duration::from_millis(250);
@@ -56,7 +56,7 @@ fn show(entry: &Entry, with_unchecked: bool) -> Value {
 
 pub(super) async fn trace(
     State(reader): State<Reader>,
-    Path(id): Path<String>,
+    Segments(id): Segments<String>,
 ) -> Result<Json<Value>, Problem> {
     let ended = summary(&reader.store, &id).await?.outcome.is_some();
     let entries = reader.store.entries(&id, 0).await?;
@@ -65,7 +65,7 @@ pub(super) async fn trace(
 
 pub(super) async fn stream(
     State(reader): State<Reader>,
-    Path(id): Path<String>,
+    Segments(id): Segments<String>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let after = match headers.get("last-event-id") {

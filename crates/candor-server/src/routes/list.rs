@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::State;
+use candor::Store;
 use candor::internal::{RunFilter, RunSummary};
 use serde::{Deserialize, Serialize};
 
@@ -64,8 +65,19 @@ pub(super) async fn runs(
         failure: asked.failed_tool.map(|tool| (tool, asked.failed_status)),
         before: asked.before,
     };
-    let mut runs = reader.store.runs(&filter, limit + 1).await?;
+    let mut runs = page(&reader.store, &filter, limit + 1).await?;
     let more = runs.len() > limit as usize;
     runs.truncate(limit as usize);
     Ok(Json(Page { next: runs.last().filter(|_| more).map(|last| last.id.clone()), runs }))
+}
+
+/// A cursor that names no run is an error, since the list would otherwise seem to have ended.
+pub(crate) async fn page(store: &Store, filter: &RunFilter, limit: u32) -> Result<Vec<RunSummary>, Problem> {
+    let runs = store.runs(filter, limit).await?;
+    if let (Some(cursor), true) = (&filter.before, runs.is_empty())
+        && store.run(cursor).await?.is_none()
+    {
+        return Err(Problem::invalid("`before` must be the ID of a stored run; list again from the start"));
+    }
+    Ok(runs)
 }

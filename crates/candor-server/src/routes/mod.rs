@@ -5,16 +5,17 @@ mod list;
 mod stats;
 mod submit;
 
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::routing::get;
 use axum::{Json, Router};
 use candor::internal::{RunState, RunSummary};
 use candor::{Error, Store};
 use serde_json::{Value, json};
 
+pub(crate) use self::list::page;
 pub(crate) use self::submit::{Intake, changing};
-use crate::Problem;
 use crate::jobs::Feed;
+use crate::{Problem, Segments};
 
 #[derive(Clone)]
 struct Reader {
@@ -44,7 +45,10 @@ pub(crate) fn reading(store: Store, feed: Feed) -> Router {
         .with_state(Reader { store, feed })
 }
 
-async fn result(State(reader): State<Reader>, Path(id): Path<String>) -> Result<Json<Value>, Problem> {
+async fn result(
+    State(reader): State<Reader>,
+    Segments(id): Segments<String>,
+) -> Result<Json<Value>, Problem> {
     Ok(Json(find(&reader.store, &id).await?.1))
 }
 

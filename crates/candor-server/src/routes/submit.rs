@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
@@ -12,7 +12,7 @@ use candor::internal::RunFilter;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::{Jobs, JsonBody, Problem, Submission};
+use crate::{Jobs, JsonBody, Problem, Segments, Submission};
 
 /// What `POST /api/v1/runs` starts, and how its body becomes that workflow's input.
 pub(crate) struct Intake {
@@ -53,7 +53,10 @@ async fn submit(
     Ok(accepted(&jobs.submit(&**workflow, submission).await?))
 }
 
-async fn cancel(State(jobs): State<Jobs>, Path(id): Path<String>) -> Result<impl IntoResponse, Problem> {
+async fn cancel(
+    State(jobs): State<Jobs>,
+    Segments(id): Segments<String>,
+) -> Result<impl IntoResponse, Problem> {
     jobs.cancel(&id).await?;
     Ok(accepted(&id))
 }
@@ -66,7 +69,7 @@ struct Finding {
 
 async fn resolve(
     State(jobs): State<Jobs>,
-    Path(id): Path<String>,
+    Segments(id): Segments<String>,
     JsonBody(finding): JsonBody<Finding>,
 ) -> Result<impl IntoResponse, Problem> {
     jobs.resolve(&id, finding.applied).await?;
@@ -74,7 +77,10 @@ async fn resolve(
 }
 
 /// A conversation begins with its first run, so one that is not known is empty.
-async fn conversation(State(jobs): State<Jobs>, Path(id): Path<String>) -> Result<Json<Value>, Problem> {
+async fn conversation(
+    State(jobs): State<Jobs>,
+    Segments(id): Segments<String>,
+) -> Result<Json<Value>, Problem> {
     let filter = RunFilter { conversation: Some(id.clone()), ..RunFilter::default() };
     let mut runs = jobs.store().runs(&filter, u32::MAX).await?;
     runs.reverse();

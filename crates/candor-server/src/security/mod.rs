@@ -108,7 +108,9 @@ impl Security {
     /// The reply to a request that may not pass.
     fn refusal(&self, request: &Request) -> Option<Response> {
         let path = request.uri().path();
-        if let Err(problem) = self.hosts.check(request) {
+        // A load balancer's probe may name no host, which a browser always does.
+        let is_probe = path == "/health" && !request.headers().contains_key(header::HOST);
+        if !is_probe && let Err(problem) = self.hosts.check(request) {
             return Some(problem.into_response());
         }
         let admitted = self.key.as_ref().is_none_or(|key| key.admits(request.headers()));

@@ -12,9 +12,14 @@ fn a_follow_up_is_answered_from_the_stored_analysis() {
         let server = Service::start(&world, &["serve", "--offline", "--store", store]);
         let id = server.submit("STEADY");
         server.ended(&id);
-        for body in [json!({"about": id}), json!({"about": id, "question": " "}), json!({"question": "Why?"})]
-        {
-            assert_eq!(server.post(RUNS, &body).0, 422, "{body}");
+        for (body, said) in [
+            (json!({"about": id}), "missing field `question`"),
+            (json!({"about": id, "question": " "}), "the question is empty"),
+            (json!({"question": "Why?"}), "missing field `about`"),
+            (json!({"about": id, "question": "Why?", "paths": ["."]}), "unknown field `paths`"),
+        ] {
+            let (status, reply) = server.post(RUNS, &body);
+            assert!(status == 422 && reply["detail"].as_str().unwrap().contains(said), "{reply}");
         }
         let ask = |about: &str| {
             let (_, reply) = server

@@ -1,6 +1,7 @@
 //! `bioagent serve` and `bioagent worker`, as real processes.
 
 mod follow_up;
+mod openapi;
 mod python_api;
 mod reports;
 pub mod results_folder;

@@ -23,6 +23,7 @@ fn a_bad_body_is_a_422_and_starts_nothing() {
         }
     }
     assert_eq!((server.json("/api/v1/agent/jobs"), world.everything_asked().len()), (json!([]), 0));
+    assert_eq!(server.get("/api/v1/agent/jobs?before=none").status(), 422);
     let unknown = server.get("/api/v1/agent/results/none");
     assert_eq!(unknown.status(), 404);
     assert!(unknown.text().unwrap().starts_with("{\"detail\":"));

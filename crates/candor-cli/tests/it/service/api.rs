@@ -111,11 +111,12 @@ fn bad_requests_get_a_detail_and_store_nothing(backend: Backend) {
         "runs?limit=0",
         "runs?outcom=refused",
         "runs?failed_status=401",
+        "runs?before=none",
         "stats?since=x",
     ] {
         replies.push((422, server.get(&format!("/api/v1/{path}"))));
     }
-    for path in ["runs/none", "runs/%00", "runs/none/events", "runs/none/trace", "nothing"] {
+    for path in ["runs/none", "runs/%00", "runs/%ff", "runs/none/events", "runs/none/trace", "nothing"] {
         replies.push((404, server.get(&format!("/api/v1/{path}"))));
     }
     replies.push((405, server.post("/api/v1/stats", &Value::Null)));
@@ -126,6 +127,8 @@ fn bad_requests_get_a_detail_and_store_nothing(backend: Backend) {
 
     let (_, odd) = server.post("/api/v1/runs", &json!({"question": "Globex\u{0}? 🧬 $1 '"}));
     server.ended(odd["id"].as_str().unwrap(), "complete");
+    let (_, marked) = post(&format!("\u{feff}{}\r\n", question()));
+    server.ended(marked["id"].as_str().unwrap(), "complete");
 }
 
 fn replies_fit_the_openapi_document(backend: Backend) {

@@ -1,5 +1,8 @@
 //! Who gets in.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
 use reqwest::Method;
 use reqwest::blocking::Response;
 
@@ -132,4 +135,18 @@ fn those_without_the_key_cannot_use_up_the_rate() {
     assert_eq!(status("/metrics", &[("x-api-key", KEY)]), 200);
     wait_until("the key to be limited", || status("/metrics", &[("x-api-key", KEY)]) == 429);
     assert_eq!(status("/health", &[]), 200);
+}
+
+#[test]
+fn a_probe_that_names_no_host_gets_only_the_health() {
+    let site = Site::healthy(Backend::Sqlite);
+    let server = site.front();
+    let status = |path: &str| {
+        let (mut stream, mut reply) =
+            (TcpStream::connect(server.url.trim_start_matches("http://")).unwrap(), String::new());
+        stream.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes()).unwrap();
+        stream.read_to_string(&mut reply).unwrap();
+        reply.split(' ').nth(1).unwrap().to_owned()
+    };
+    assert_eq!(["/health", "/api/v1/runs"].map(status), ["200", "403"]);
 }
