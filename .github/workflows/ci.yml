@@ -16,6 +16,9 @@ jobs:
     container: rust:1.95-bookworm
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
       - run: rustup component add clippy rustfmt
       # The third-party recordings are not in the repository, so the tests that read them are left out.
       - run: bash .ci/run --without-data
