@@ -102,7 +102,8 @@ test("an analysis that is stopped withdraws its verdict", async (t) => {
   await run.getByRole("button", { name: "Stop" }).click();
   await ends(run, "Refused");
   await run.getByText("Steps").click();
-  await shows(run.locator(".status").last(), "no reply before the run ended");
+  await shows(run.locator(".status").last(), /failed/);
+  assert.equal(await page.getByText(/set aside/i).count(), 0);
   assert.equal(await run.getByText("Verdict:").count(), 0);
   await inspect(page, "bioagent-stopped");
 });

@@ -18,6 +18,7 @@ mod stored;
 mod writing;
 
 pub use analyst::{Analyst, KIND, Request, Step};
+pub use batch::read_sheet;
 pub use result::{ExitOn, exit_code, markdown, verdict};
 pub use settings::{Address, FileAccess, LiteratureMode, Settings};
 pub use stored::{BASIS_NOTE, Basis, REPORT_NOTE, Stored, VERDICT_NOTE};

@@ -47,6 +47,8 @@ fn place(line: Option<usize>, column: Option<usize>) -> String {
 
 fn what_is_there(skipped: &[Skipped], others: &[String]) -> String {
     let mut text = String::new();
+    // The folder that was searched needs no mention beside its own files.
+    let skipped: Vec<_> = skipped.iter().filter(|file| file.path != ".").collect();
     if !skipped.is_empty() {
         let described = skipped.iter().map(|file| format!("{} ({})", file.path, file.reason));
         text += &format!("; skipped: {}", short_list(described));

@@ -54,7 +54,7 @@ pub fn for_failure(gap: &Gap, address: Option<&str>, start_command: Option<&str>
         (Cause::TooLarge, _) => {
             about("Check that ", " honours `limit`, or analyse the benchmark files directly.")
         }
-        (Cause::Crash, _) => "Run this again: it was stopped during the call.".into(),
+        (Cause::Crash | Cause::Cancelled, _) => "Run this again: it was stopped during the call.".into(),
         _ => about("Check the version and log of ", "; `bioagent doctor` tests the connection."),
     })
 }

@@ -53,6 +53,8 @@ fn supplies(tool: &str) -> &str {
         "get_reproducibility" => "the reproducibility results",
         "get_active_alerts" => "the alerts",
         "read_results" => "the results in the files",
+        "search_pubmed" => "the literature",
+        "model" => "the model's text",
         other => other,
     }
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bioagent_qc::{SampleId, Task};
+use bioagent_report::Report;
 use candor::http::HeaderValue;
 use candor::{
     Allowance, Context, Contract, Ending, Environment, Error, Graph, GraphError, Halt, Limits, Model, Next,
@@ -271,13 +272,19 @@ impl Workflow for Analyst {
         }
     }
 
-    fn present(&self, state: &State, ending: &Ending, _: &Context<'_>) -> Result<Presentation, Halt> {
-        // The runtime's guard has the last word: a report that says otherwise is never shown.
-        let agreed = state.report.as_ref().filter(|(report, _)| report.outcome() == ending.outcome());
-        let (report, markdown) = agreed.ok_or_else(|| {
-            Halt::error(format!("the run ended {} without such a report", ending.outcome()))
-        })?;
-        let fields = Fields::new(&state.sample, state.task, report, markdown);
-        Presentation::new(&fields, fields.verdict.map(|verdict| verdict.name()))
+    fn present(&self, state: &State, ending: &Ending, context: &Context<'_>) -> Result<Presentation, Halt> {
+        let present = |report: &Report, markdown: &str| {
+            // The runtime's guard has the last word: a report that says otherwise is never shown.
+            if report.outcome() != ending.outcome() {
+                return Err(Halt::error(format!("the run ended {} without such a report", ending.outcome())));
+            }
+            let fields = Fields::new(&state.sample, state.task, report, markdown);
+            Presentation::new(&fields, fields.verdict.map(|verdict| verdict.name()))
+        };
+        match &state.report {
+            Some((report, markdown)) => present(report, markdown),
+            // A cancelled run ends before its last step.
+            None => self.refusal(state, context).and_then(|report| present(&report, &report.markdown())),
+        }
     }
 }

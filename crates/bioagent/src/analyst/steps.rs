@@ -146,6 +146,12 @@ impl Analyst {
     }
 
     pub(super) fn refuse(&self, state: &mut State, context: &mut Context<'_>) -> Result<Next<Step>, Halt> {
+        let refusal = self.refusal(state, context)?;
+        finish(state, refusal, context)?;
+        Ok(Next::Refuse(state.gaps.clone()))
+    }
+
+    pub(super) fn refusal(&self, state: &State, context: &Context<'_>) -> Result<Report, Halt> {
         let mut gaps = all_gaps(state, context);
         let of_files =
             gaps.iter_mut().find(|gap| gap.tool == FILES).and_then(|gap| files::take_advice(&mut gap.detail));
@@ -163,11 +169,10 @@ impl Analyst {
             gaps,
             address: state.paths.is_empty().then(|| self.settings.pipeline.to_string()),
             start_command: self.settings.start_command.clone(),
-            advice: state.advice.take().or(of_files),
+            advice: state.advice.clone().or(of_files),
             provenance: self.provenance(state, context)?,
         };
-        finish(state, refusal.into(), context)?;
-        Ok(Next::Refuse(state.gaps.clone()))
+        Ok(refusal.into())
     }
 
     fn analysis(&self, state: &State, context: &Context<'_>) -> Result<Report, Halt> {

@@ -15,7 +15,7 @@ use candor::{RunResult, Runtime};
 use candor_commands::USAGE_ERROR;
 
 pub(crate) use self::pages::SharedPages;
-pub(crate) use self::sheet::read_sheet;
+pub use self::sheet::read_sheet;
 use self::summary::Figures;
 pub(crate) use self::summary::Summary;
 use crate::cli::OutFile;
@@ -25,10 +25,10 @@ const MAX_SAMPLES: usize = 10_000;
 const REPORTS: &str = "reports";
 
 /// One row of a sheet, or one ID of a list.
-pub(crate) type Wanted = Result<Request, BadRow>;
+pub type Wanted = Result<Request, BadRow>;
 
 #[derive(Debug)]
-pub(crate) struct BadRow {
+pub struct BadRow {
     /// What stood in the place of the sample's ID.
     pub text: String,
     pub reason: String,

@@ -26,7 +26,7 @@ const END: &str = "\0";
 /// A row's cells, and its line in the file.
 type Row = (usize, Vec<String>);
 
-pub(crate) fn read_sheet(path: &Path) -> anyhow::Result<Vec<Wanted>> {
+pub fn read_sheet(path: &Path) -> anyhow::Result<Vec<Wanted>> {
     let read = || {
         let mut bytes = Vec::new();
         File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;

@@ -31,9 +31,10 @@ fn not_found(detail: String) -> Problem {
 async fn final_report(jobs: &Jobs, run: &RunSummary) -> Result<Report, Problem> {
     let lacking = |why| not_found(format!("run {} has no report: {why}", run.id));
     match run.state {
-        RunState::Ended => {
-            Stored::load(jobs.store(), &run.id).await?.report()?.ok_or_else(|| lacking("it was erased"))
-        }
+        RunState::Ended => Stored::load(jobs.store(), &run.id)
+            .await?
+            .report()?
+            .ok_or_else(|| lacking("it was cancelled or erased")),
         RunState::Error => Err(lacking("it was set aside")),
         RunState::Queued | RunState::Running | RunState::Interrupted => Err(lacking("it has not ended")),
     }

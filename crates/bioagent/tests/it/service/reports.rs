@@ -87,3 +87,19 @@ fn the_final_report_downloads_in_three_forms() {
     assert!(page.text().unwrap().starts_with("<!DOCTYPE html>"));
     assert_eq!(server.report(&id, "pdf").0, 404);
 }
+
+#[test]
+fn a_cancelled_analysis_is_a_refusal_whose_verdict_is_withdrawn() {
+    let world = World::new(|asked| (asked.source == Source::Prose).then_some(Reply::Hang)).with_model();
+    let server = Service::start(&world, &["serve"]);
+    let id = server.submit("DIP");
+    eventually("the model's call", || world.asked(Source::Prose).pop());
+    assert_eq!(server.post(&format!("/api/v1/runs/{id}/cancel"), &Value::Null).0, 202);
+
+    let job = server.ended(&id);
+    assert_eq!((crate::world::ending(&job), job["status"].as_str()), (("refused", None), Some("degraded")));
+    assert!(report(&job).contains("cancelled") && !report(&job).contains("0.918"), "{job}");
+    assert_eq!((server.report(&id, "fragment").0, world.calls(Source::Prose)), (404, 1));
+    assert_eq!(world.bioagent(&["ask", &id, "Which runs failed?"]).code, 3);
+    assert_eq!(world.bioagent(&["runs", "replay", &id]).code, 0);
+}
