@@ -1,7 +1,7 @@
 """The time that `candor gateway` adds to a model call, beside a direct call in the same run.
 
 Usage: gateway.py PATH_TO_CANDOR [REQUESTS]. The conversation is synthetic. Every reply is a final
-answer with figures, so every request is checked and stored in SQLite.
+answer with figures, so every request is checked and stored in SQLite. Each cell is p50, p99 in ms.
 """
 
 import json
@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 ANSWER = "Customer0 has 8 open invoices. INV-1000 is for $100.25 and is due on March 1, 2026."
 REPLY = json.dumps({"choices": [{"finish_reason": "stop", "message": {"content": ANSWER}}]}).encode()
 # Kilobytes of conversation, and the seconds that the stand-in model takes.
-CASES = [(20, 0.0), (20, 0.005), (200, 0.0), (2000, 0.0)]
+CASES = [(20, 0.0), (20, 0.005), (200, 0.0), (1000, 0.0)]
 
 
 def conversation(kilobytes: int) -> bytes:
@@ -49,6 +49,8 @@ def read_message(stream: BinaryIO) -> tuple[bytes, dict[bytes, bytes]]:
         name, _, value = line.partition(b": ")
         headers[name.lower()] = value
     stream.read(int(headers.get(b"content-length", 0)))
+    while b"transfer-encoding" in headers and stream.read(int(stream.readline(), 16) + 2) != b"\r\n":
+        pass
     return first, headers
 
 
@@ -63,25 +65,27 @@ def stand_in_model(listener: socket.socket) -> None:
                 connection.sendall(reply)
 
 
-def measure(ports: list[int], kilobytes: int, delay: float, requests: int) -> list[list[float]]:
-    """Sorted milliseconds for each port. The two take turns, on connections that stay open."""
+def measure(direct: int, gateway: int, kilobytes: int, delay: float, requests: int) -> list[list[float]]:
+    """Sorted milliseconds for a direct, a relayed and a judged call. They take turns, on open connections."""
     body = conversation(kilobytes)
-    head = f"POST /v1/chat/completions HTTP/1.1\r\nhost: localhost\r\nx-delay: {delay}\r\n"
-    request = f"{head}content-length: {len(body)}\r\n\r\n".encode() + body
-    connections = [socket.create_connection(("127.0.0.1", port)) for port in ports]
-    streams = [connection.makefile("rb") for connection in connections]
-    times: list[list[float]] = [[], []]
+    headers = f"host: localhost\r\nx-delay: {delay}\r\ncontent-length: {len(body)}\r\n\r\n"
+    calls = []
+    # The gateway passes embeddings on unread, which shows what the extra hop alone costs.
+    for port, route in [(direct, "chat/completions"), (gateway, "embeddings"), (gateway, "chat/completions")]:
+        connection = socket.create_connection(("127.0.0.1", port))
+        request = f"POST /v1/{route} HTTP/1.1\r\n{headers}".encode() + body
+        calls.append((connection, connection.makefile("rb"), request, list[float]()))
     warm_up = requests // 10
     for _ in range(warm_up + requests):
-        for connection, stream, taken in zip(connections, streams, times, strict=True):
-            # So that neither call pays for what the other left to do.
+        for connection, stream, request, taken in calls:
+            # So that no call pays for what another left to do.
             time.sleep(0.002)
             start = time.perf_counter()
             connection.sendall(request)
-            status, headers = read_message(stream)
+            status, replied = read_message(stream)
             taken.append((time.perf_counter() - start) * 1000)
-        assert headers.get(b"candor-outcome") == b"complete", status
-    return [sorted(taken[warm_up:]) for taken in times]
+        assert replied.get(b"candor-outcome") == b"complete", status
+    return [sorted(taken[warm_up:]) for *_, taken in calls]
 
 
 def main() -> None:
@@ -98,15 +102,13 @@ def main() -> None:
             try:
                 assert gateway.stderr
                 port = int(gateway.stderr.readline().rsplit(":", 1)[1])
-                print(
-                    "| Conversation | Model | Requests | Direct p50, p99 | Gateway p50, p99 | Added p50, p99 |"
-                )
+                print("| Conversation | Model | Requests | Direct | Added by relaying | Added by judging |")
                 for kilobytes, delay in CASES:
                     count = max(100, requests * 20 // kilobytes)
-                    times = measure([direct, port], kilobytes, delay, count)
-                    plain, guarded = ((taken[count // 2], taken[count * 99 // 100]) for taken in times)
-                    added = (guarded[0] - plain[0], guarded[1] - plain[1])
-                    cells = " | ".join(f"{p50:.2f}, {p99:.2f}" for p50, p99 in (plain, guarded, added))
+                    times = measure(direct, port, kilobytes, delay, count)
+                    plain, *through = ((taken[count // 2], taken[count * 99 // 100]) for taken in times)
+                    added = [(p50 - plain[0], p99 - plain[1]) for p50, p99 in through]
+                    cells = " | ".join(f"{p50:.2f}, {p99:.2f}" for p50, p99 in (plain, *added))
                     print(f"| {kilobytes} kB | {delay * 1000:.0f} ms | {count} | {cells} |", flush=True)
             finally:
                 gateway.terminate()

@@ -36,6 +36,12 @@ pub struct Assessment {
 }
 
 impl Assessment {
+    /// The titles of the findings that a reader must see beside the verdict.
+    pub fn warnings(&self) -> Vec<&'static str> {
+        let patterns = self.findings.iter().map(|finding| finding.pattern);
+        patterns.filter(|pattern| pattern.questions_the_inputs()).map(crate::Pattern::title).collect()
+    }
+
     /// Every check, with its run's name unless it is about reproducibility.
     pub fn checks(&self) -> impl Iterator<Item = (Option<&str>, &Check)> {
         let of_runs =

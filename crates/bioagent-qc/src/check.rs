@@ -198,7 +198,10 @@ impl Check {
             }
             Lack::NoCounts => format!("{kind} has no counts, which the profile needs for a pass"),
             Lack::NoFractions => {
-                format!("{} is unknown: too few shared alleles have read depths and differ", self.title())
+                format!(
+                    "{} is unknown: the replicates lack read depths, or their allele fractions do not vary",
+                    self.title()
+                )
             }
         })
     }

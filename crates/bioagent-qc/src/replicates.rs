@@ -115,6 +115,8 @@ impl Reproducibility {
                 seen(&[a, b]).with("Shared alleles", *shared as f64).with("Alleles", *alleles as f64),
             ),
             Warning::OtherSample { replicate, .. } => (Pattern::WrongSample, seen(&[replicate])),
+            Warning::SameCalls { a, b, .. } => (Pattern::IdenticalResults, seen(&[a, b])),
+            Warning::RegionsWithoutCalls { .. } => (Pattern::RegionsNotCompared, seen_in_all()),
             Warning::MostlyHeterozygous { heterozygous, .. } => {
                 (Pattern::IccBlindSpot, seen_in_all().with("Heterozygous alleles", *heterozygous as f64))
             }

@@ -19,6 +19,15 @@ pub struct Comparison {
     /// Bland-Altman plots of the first [`Density::PAIRS`] of `overall.pairs`.
     pub densities: Vec<Density>,
     pub warnings: Vec<Warning>,
+    /// `None` if the whole of each file was compared.
+    pub regions: Option<Restriction>,
+}
+
+/// The size of the regions that a comparison was kept to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Restriction {
+    pub regions: usize,
+    pub bases: u64,
 }
 
 /// One file, as it was read.

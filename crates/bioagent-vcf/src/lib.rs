@@ -29,7 +29,8 @@ mod warning;
 use std::path::PathBuf;
 
 pub use comparison::{
-    Agreement, BlandAltman, Cell, Comparison, Density, DepthConvention, Measure, Pair, Replicate, Undefined,
+    Agreement, BlandAltman, Cell, Comparison, Density, DepthConvention, Measure, Pair, Replicate,
+    Restriction, Undefined,
 };
 pub use error::{Cause, Error};
 pub use giab::giab_sample;
@@ -65,9 +66,23 @@ pub fn compare(
     let headers: Vec<&Header> = sources.iter().map(|source| &source.header).collect();
     let purity: Vec<_> = files.iter().map(|file| file.calls.purity).collect();
     let [overall, snv, indel] = tally.agreements(&replicates);
-    let warnings = warning::find(sample, &replicates, &headers, &purity, &tally, &overall);
+    let mut warnings = warning::find(sample, &replicates, &headers, &purity, &tally, &overall);
+    warnings.extend(regions.and_then(|regions| regions_without_calls(&files, regions)));
+    let regions = regions.map(|regions| Restriction { regions: regions.count(), bases: regions.bases() });
     let densities = tally.densities(&replicates);
-    Ok(Comparison { replicates, overall, snv, indel, densities, warnings })
+    Ok(Comparison { replicates, overall, snv, indel, densities, warnings, regions })
+}
+
+/// A contig that a header declares may rightly have no calls.
+fn regions_without_calls(files: &[Scanned], regions: &Regions) -> Option<Warning> {
+    let is_known = |contig: &Vec<u8>| {
+        let name = String::from_utf8_lossy(contig);
+        let declares = |file: &Scanned| file.source.header.contig_lengths.contains_key(&*name);
+        files.iter().any(|file| file.calls.contigs.contains_key(contig) || declares(file))
+    };
+    let unknown: Vec<&Vec<u8>> = regions.contigs().filter(|contig| !is_known(contig)).collect();
+    (!unknown.is_empty())
+        .then(|| Warning::RegionsWithoutCalls { contigs: error::list(unknown.into_iter(), 3) })
 }
 
 fn check_comparable(files: &[Scanned], regions: Option<&Regions>) -> Result<(), Error> {

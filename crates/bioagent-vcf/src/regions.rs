@@ -41,6 +41,10 @@ impl Regions {
         self.spans.values().flatten().map(|(start, end)| u64::from(end - start)).sum()
     }
 
+    pub(crate) fn contigs(&self) -> impl Iterator<Item = &Vec<u8>> + Clone {
+        self.spans.keys()
+    }
+
     pub(crate) fn on(&self, contig: &[u8]) -> &[Span] {
         self.spans.get(contig).map_or(&[], Vec::as_slice)
     }

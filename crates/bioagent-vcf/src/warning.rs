@@ -43,6 +43,10 @@ pub enum Warning {
     AlmostNothingShared { a: String, b: String, shared: u64, alleles: u64 },
     /// The sample column names one Genome in a Bottle sample where another is expected.
     OtherSample { replicate: String, column: String, names: String, expected: String },
+    /// Two files differ, but not in any allele, genotype or allele fraction.
+    SameCalls { a: String, b: String, alleles: u64 },
+    /// No replicate has a record on these contigs of the regions, which `contigs` begins to list.
+    RegionsWithoutCalls { contigs: String },
     /// The ICC's blind spot.
     MostlyHeterozygous { heterozygous: u64, n_variants: u64 },
     /// The median CV's blind spot.
@@ -84,6 +88,16 @@ impl fmt::Display for Warning {
                     "The sample column of {replicate} is {column}, which names {names}, not {expected}."
                 )
             }
+            Self::SameCalls { a, b, alleles } => write!(
+                f,
+                "{a} and {b} have the same {alleles} alleles, genotypes and allele fractions. One is a copy, or \
+                 both come from the same reads, so they show nothing of the assay's reproducibility."
+            ),
+            Self::RegionsWithoutCalls { contigs } => write!(
+                f,
+                "No replicate has a record on {contigs}, so the regions there were not compared. Check how the \
+                 BED file names its contigs."
+            ),
             Self::MostlyHeterozygous { heterozygous, n_variants } => write!(
                 f,
                 "{heterozygous} of {n_variants} alleles are heterozygous. Their fractions differ mostly by \
@@ -111,6 +125,7 @@ pub(crate) fn find(
         warnings
             .extend(genome_build(pair, a, b).or_else(|| nothing_shared(pair)).or_else(|| swap(pair, snvs)));
     }
+    warnings.extend(overall.pairs.iter().filter_map(same_calls));
     warnings.extend(other_samples(sample, replicates));
     warnings.extend(contamination(replicates, purity));
     warnings.extend(replicates.iter().zip(headers).filter_map(|(file, header)| {
@@ -138,6 +153,15 @@ fn nothing_shared(pair: &Pair) -> Option<Warning> {
     let (shared, alleles) = (pair.shared, pair.shared + pair.only_a.min(pair.only_b));
     (alleles >= OTHER_BUILD_ALLELES && (shared as f64) < OTHER_BUILD_SHARE * alleles as f64)
         .then(|| Warning::AlmostNothingShared { a: pair.a.clone(), b: pair.b.clone(), shared, alleles })
+}
+
+fn same_calls(pair: &Pair) -> Option<Warning> {
+    let has_same_alleles = pair.only_a + pair.only_b == 0 && pair.same_genotype == pair.shared;
+    (has_same_alleles && pair.bland_altman.value()?.limits == [0.0; 2]).then(|| Warning::SameCalls {
+        a: pair.a.clone(),
+        b: pair.b.clone(),
+        alleles: pair.shared,
+    })
 }
 
 fn swap(pair: &Pair, sums: &PairSums) -> Option<Warning> {

@@ -22,6 +22,8 @@ pub(crate) struct Fields<'a> {
     pubmed_citations: Vec<Cited<'a>>,
     tools_called: &'a [String],
     alerts_found: Option<usize>,
+    /// Findings that put the inputs in doubt, whatever the verdict.
+    warnings: Vec<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -63,6 +65,7 @@ impl<'a> Fields<'a> {
             },
             tools_called: &provenance.tools_called,
             alerts_found: analysis.and_then(|analysis| analysis.alerts.available()).map(Vec::len),
+            warnings: assessment.map_or_else(Vec::new, |assessment| assessment.warnings()),
         }
     }
 }

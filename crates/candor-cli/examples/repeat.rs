@@ -3,8 +3,12 @@
 use anyhow::{Context, ensure};
 use candor::{Agent, Environment, Outcome, Runtime, Store};
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> anyhow::Result<()> {
+/// With the threads and allocator of `candor run`.
+fn main() -> std::process::ExitCode {
+    candor_commands::main(candor_commands::Threads::One, repeat())
+}
+
+async fn repeat() -> anyhow::Result<u8> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [file, question, runs] = arguments.as_slice() else {
         anyhow::bail!("usage: repeat AGENT.toml QUESTION RUNS")
@@ -20,5 +24,5 @@ async fn main() -> anyhow::Result<()> {
         answer = result.answer().map(str::to_owned);
     }
     println!("{}", answer.context("no run was made")?);
-    Ok(())
+    Ok(0)
 }

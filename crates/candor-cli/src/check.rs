@@ -82,6 +82,9 @@ type Audited = Result<(Option<Value>, Audit), String>;
 fn audit(auditor: &Auditor, line: &[u8]) -> Audited {
     let line = str::from_utf8(line).ok().filter(|line| !line.contains('\0')).ok_or("it is not UTF-8 text")?;
     let record: Value = serde_json::from_str(line).map_err(|error| {
+        if error.to_string().starts_with("recursion limit") {
+            return "it is nested more than 128 levels deep".to_owned();
+        }
         format!("it is not JSON, at column {}; write one conversation on each line", error.column())
     })?;
     Ok((record.get("id").cloned(), auditor.audit(&record).map_err(|error| error.to_string())?))

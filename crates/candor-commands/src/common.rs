@@ -109,8 +109,14 @@ fn dot_env() -> anyhow::Result<Environment> {
         read => read.context("cannot read .env")?,
     };
     let text = text.trim_start_matches('\u{feff}');
+    // As in Python's dotenv, only `${NAME}` is a variable. The parser would cut a key short at any `$`.
+    const DOLLAR: &str = "\u{e000}";
+    let text = text.replace("\\$", DOLLAR).replace('$', DOLLAR).replace(&format!("{DOLLAR}{{"), "${");
+    let variables = dotenvy::from_read_iter(text.as_bytes());
+    let variables =
+        variables.map(|variable| variable.map(|(name, value)| (name, value.replace(DOLLAR, "$"))));
     // The parser's own message quotes the line, which may hold a key.
-    dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
+    variables.collect::<Result<_, _>>().map_err(|error| {
         let holds_fault = |line: &str| matches!(&error, dotenvy::Error::LineParse(part, _) if part.lines().next().is_some_and(|part| line.contains(part.trim())));
         let place = text.lines().position(holds_fault).map_or_else(String::new, |index| format!(":{}", index + 1));
         anyhow!(".env{place}: write NAME=value, with quotes around a value that holds spaces")

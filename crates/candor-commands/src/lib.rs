@@ -91,9 +91,24 @@ impl Shared {
     }
 }
 
+/// A run is mostly small allocations, on which the system's allocator spends a sixth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Threads {
+    /// For a single run, which would only pay for waking the others.
+    One,
+    PerCore,
+}
+
 /// Runs a command that gives an exit code. An error is printed, and exits with [`USAGE_ERROR`].
-pub fn main(command: impl Future<Output = anyhow::Result<u8>>) -> ExitCode {
-    let finished = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+pub fn main(threads: Threads, command: impl Future<Output = anyhow::Result<u8>>) -> ExitCode {
+    let mut builder = match threads {
+        Threads::One => tokio::runtime::Builder::new_current_thread(),
+        Threads::PerCore => tokio::runtime::Builder::new_multi_thread(),
+    };
+    let finished = builder.enable_all().build().map_err(anyhow::Error::from).and_then(|runtime| {
         let code = runtime.block_on(command);
         // A blocking read that passed its deadline must not keep the process alive.
         runtime.shutdown_timeout(std::time::Duration::from_secs(1));

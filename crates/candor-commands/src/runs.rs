@@ -125,9 +125,13 @@ impl Runs {
             Self::Resume { run, json } => return resume(program, session, &runtime, &run, json).await,
             Self::Replay { run, json } => return replay(program, session, &runtime, &run, json).await,
             Self::Resolve { run, applied, .. } => {
-                let id = run.find(store).await?.id;
+                let RunSummary { id, kind, .. } = run.find(store).await?;
                 runtime.resolve(&id, applied).await?;
-                output::print(&format!("Recorded. Go on with: {} runs resume {id}", P::NAME))?;
+                output::print(&if kind == candor::internal::GATEWAY_KIND {
+                    "Recorded. The gateway no longer blocks that subject.".to_owned()
+                } else {
+                    format!("Recorded. Go on with: {} runs resume {id}", P::NAME)
+                })?;
             }
             Self::Prune { older_than, keep, payloads } => {
                 let before = older_than.map_or(u64::MAX, |age| ago(*age));

@@ -32,6 +32,7 @@ pub struct Record {
     pub result: Result<Arc<Value>, Failure>,
     /// Calls asked for together share a round: none of them came after another.
     round: u32,
+    pub(crate) effect: Effect,
 }
 
 impl Record {
@@ -44,7 +45,13 @@ impl Record {
         attempts: u32,
         result: Result<Arc<Value>, Failure>,
     ) -> Self {
-        Self { tool, subject, arguments, attempts, result, round }
+        Self { tool, subject, arguments, attempts, result, round, effect: Effect::Read }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_effect(self, effect: Effect) -> Self {
+        Self { effect, ..self }
     }
 
     fn failure(&self) -> Option<&Failure> {
@@ -146,7 +153,29 @@ impl Ledger {
         }
     }
 
-    fn left_failed(&self) -> impl Iterator<Item = (&Record, &Failure)> {
+    /// A later success clears a rejected call, in case it was the correction. Where it was about something
+    /// else, because the call was a write or `question` names both, the rejected subject is still unknown.
+    #[doc(hidden)]
+    pub fn add_uncorrected_to(&self, facts: &mut Facts, question: &str) {
+        let question = question.to_lowercase();
+        let subject = |record: &Record| Some(record.subject.as_ref()?.trim().to_lowercase());
+        for record in self.tool_calls().filter(|record| record.attempts > 0) {
+            let failure = record.failure().filter(|failure| failure.class() == Class::Arguments);
+            let (Some(failure), Some(rejected)) = (failure, subject(record)) else { continue };
+            let may_correct = |other: String| {
+                other.contains(&rejected)
+                    || rejected.contains(&other)
+                    || record.effect == Effect::Read && !question.contains(&other)
+            };
+            let successes =
+                self.tool_calls().filter(|other| other.tool == record.tool && other.result.is_ok());
+            if !successes.filter_map(subject).any(may_correct) {
+                facts.failed(&record.tool, Some(&rejected), &record.arguments, Some(&failure.for_model()));
+            }
+        }
+    }
+
+    pub(crate) fn left_failed(&self) -> impl Iterator<Item = (&Record, &Failure)> {
         self.records.iter().enumerate().filter_map(|(index, record)| {
             let failure = record.failure()?;
             let cleared = self.records.iter().skip(index + 1).any(|later| record.is_cleared_by(later));

@@ -5,9 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::{Claims, Contract, Draft};
-use crate::failure::Class;
+use crate::failure::{Class, Effect};
 use crate::gap::Gap;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Record};
 use crate::text::excerpt;
 
 /// Retrieved items named in a refusal before the rest are counted.
@@ -192,21 +192,38 @@ impl Ending {
 }
 
 fn refusal(ledger: &Ledger, gaps: &[Gap]) -> String {
-    let mut retrieved: Vec<String> = Vec::new();
-    for call in ledger.tool_calls().filter(|call| call.result.is_ok()) {
+    let succeeded = || ledger.tool_calls().filter(|call| call.result.is_ok());
+    let retrieved = listed(succeeded().filter(|call| call.effect == Effect::Read));
+    let retrieved = retrieved.unwrap_or_else(|| "nothing".to_owned());
+    let reasons: String = gaps.iter().map(|gap| format!("\n- {gap}.")).collect();
+    let mut message =
+        format!("I could not complete this, so there is no answer.{reasons}\nRetrieved: {retrieved}.");
+
+    // Whoever reads a refusal will ask again, and must know what has happened already.
+    let unanswered = ledger.left_failed().filter_map(|(call, failure)| {
+        let may_have_arrived = call.attempts > 0 && failure.class() == Class::Transient;
+        (call.effect == Effect::Idempotent && may_have_arrived).then_some(call)
+    });
+    let done = listed(succeeded().filter(|call| call.effect != Effect::Read));
+    message.extend(done.map(|calls| format!("\nDone, and not undone: {calls}.")));
+    message.extend(listed(unanswered).map(|calls| format!("\nMay have been applied: {calls}.")));
+    message
+}
+
+fn listed<'a>(calls: impl Iterator<Item = &'a Record>) -> Option<String> {
+    let mut names: Vec<String> = Vec::new();
+    for call in calls {
         let name = call
             .subject
             .as_ref()
             .map_or_else(|| call.tool.clone(), |of| format!("{} for {}", call.tool, excerpt(of, 80)));
-        if !retrieved.contains(&name) {
-            retrieved.push(name);
+        if !names.contains(&name) {
+            names.push(name);
         }
     }
-    if retrieved.len() > RETRIEVED_SHOWN {
-        let rest = retrieved.split_off(RETRIEVED_SHOWN).len();
-        retrieved.push(format!("and {rest} more"));
+    if names.len() > RETRIEVED_SHOWN {
+        let rest = names.split_off(RETRIEVED_SHOWN).len();
+        names.push(format!("and {rest} more"));
     }
-    let retrieved = if retrieved.is_empty() { "nothing".to_owned() } else { retrieved.join("; ") };
-    let reasons: String = gaps.iter().map(|gap| format!("\n- {gap}.")).collect();
-    format!("I could not complete this, so there is no answer.{reasons}\nRetrieved: {retrieved}.")
+    (!names.is_empty()).then(|| names.join("; "))
 }

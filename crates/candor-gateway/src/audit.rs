@@ -38,8 +38,11 @@ impl Auditor {
                 Content::Call(call) => self.0.answer_in(call),
                 _ => None,
             };
-            let claims = said.into_iter().flat_map(|text| candor_claims::check(&text, &facts));
-            audit.unsupported.extend(claims.map(|claim| Finding { message: turn.message, claim }));
+            if let Some(text) = said {
+                let claims = candor_claims::check(&text, &facts).into_iter();
+                audit.unsupported.extend(claims.map(|claim| Finding { message: turn.message, claim }));
+                facts.answered(&text);
+            }
             let seen = self.0.observe(&conversation, &Offered::default(), turn);
             evidence::learn(&mut facts, turn, seen.as_ref());
             audit.failed_tools.extend(seen.filter(|seen| seen.result.is_err()).map(|seen| seen.tool));

@@ -38,6 +38,8 @@ pub(crate) fn responses_call(item: &Value) -> Result<Option<ToolCall>, Malformed
     match item.required_text("type")? {
         "function_call" => function_call(item.required_text("call_id")?, item, "arguments").map(Some),
         "custom_tool_call" => custom_call(item.required_text("call_id")?, item).map(Some),
+        // The client must answer it before the provider goes on, as with any call.
+        "mcp_approval_request" => function_call(item.required_text("id")?, item, "arguments").map(Some),
         // Built-in tools, such as `shell_call`. Those that the provider runs have no `call_id`.
         kind => Ok(kind.strip_suffix("_call").zip(item.text("call_id")).map(|(name, id)| ToolCall {
             id: id.to_owned(),

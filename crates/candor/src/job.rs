@@ -118,7 +118,9 @@ impl Runtime {
             if result.as_ref().is_err_and(|failure| failure.class() == Class::Ambiguous) {
                 unsure = Some(text("request").unwrap_or_else(|| past.tool.clone()));
             }
-            ledger.push(Record::new(call, past.tool, text("subject"), Value::Null, past.attempts, result));
+            let effect = if is_write(&entries, call) { Effect::Write } else { Effect::Read };
+            let record = Record::new(call, past.tool, text("subject"), Value::Null, past.attempts, result);
+            ledger.push(record.with_effect(effect));
         }
         let reason = Gap::new(MODEL, Class::Limit, format!("the run was set aside: {why}"));
         let ending = match unsure {

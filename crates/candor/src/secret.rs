@@ -57,6 +57,9 @@ impl Redactor {
     }
 
     pub fn text(&self, text: String) -> String {
+        // An error's body is not parsed, and some servers write every `+` or `=` in it as an escape.
+        let unescaped = text.contains("\\u00").then(|| without_ascii_escapes(&text));
+        let text = unescaped.filter(|plain| self.0.iter().any(|form| plain.contains(form))).unwrap_or(text);
         self.0
             .iter()
             .fold(text, |text, form| if text.contains(form) { text.replace(form, MASK) } else { text })
@@ -73,4 +76,17 @@ impl Redactor {
             Value::Null | Value::Bool(_) | Value::Number(_) => value,
         }
     }
+}
+
+fn without_ascii_escapes(text: &str) -> String {
+    let mut parts = text.split("\\u00");
+    let mut plain = String::from_iter(parts.next());
+    for part in parts {
+        let escape = part.split_at_checked(2);
+        match escape.and_then(|(code, rest)| Some((u8::from_str_radix(code, 16).ok()?, rest))) {
+            Some((byte, rest)) => plain.extend([char::from(byte)].into_iter().chain(rest.chars())),
+            None => plain.extend(["\\u00", part]),
+        }
+    }
+    plain
 }

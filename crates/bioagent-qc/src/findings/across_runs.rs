@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::{Observation, Pattern, Sighting};
 use crate::accuracy::Filter;
 use crate::assessment::Assessment;
-use crate::check::Verdict;
+use crate::check::{Check, Status};
+use crate::criteria::{Threshold, ThresholdOrigin};
 use crate::evidence::{Evidence, Format, Origin, Source};
 use crate::history::{Point, Series, Trend, WestgardRule};
 use crate::metric::{Measure, Metric, VariantType};
@@ -94,10 +95,16 @@ fn summary_disagreements(evidence: &Evidence, assessment: &Assessment, filter: F
     };
     let mut found = Vec::new();
 
-    let failing = assessment.runs.iter().filter(|run| run.verdict == Verdict::Fail).map(|run| &run.name);
+    // The pipeline knows nothing of the lab's own thresholds and rules.
+    let is_default = |threshold: Threshold| threshold.origin == ThresholdOrigin::Default;
+    let fails = |check: &Check| {
+        matches!(check.status, Status::Fail | Status::MarginalFail) && check.threshold.is_some_and(is_default)
+    };
+    let is_judged_alike = assessment.applied.thresholds.iter().copied().all(is_default);
+    let failing = assessment.runs.iter().filter(|run| run.checks.iter().any(fails)).map(|run| &run.name);
     let (ours, theirs) = (failing.clone().count(), summary.runs_failing);
     // The summary covers every run, so under a narrower scope it may rightly count more.
-    if ours > theirs || (ours < theirs && assessment.runs_out_of_scope.is_empty()) {
+    if ours > theirs || (ours < theirs && is_judged_alike && assessment.runs_out_of_scope.is_empty()) {
         let text = format!(
             "The summary puts the number of failing runs at {theirs}; judged run by run, it is {ours}."
         );

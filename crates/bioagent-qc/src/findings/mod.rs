@@ -44,8 +44,10 @@ pub enum Pattern {
     ControlWarning,
     SummaryDisagrees,
     TruthSetsDiffer,
-    /// Two runs' files have the same bytes.
+    /// Two runs' files have the same bytes, or two replicates the same calls.
     IdenticalResults,
+    /// The regions name contigs that no replicate knows.
+    RegionsNotCompared,
     /// The pipeline's reproducibility figures leave out the newest run.
     StaleReproducibility,
     /// The shared alleles are nearly all heterozygous, so a low ICC says little.
@@ -78,12 +80,22 @@ impl Pattern {
             Self::ControlWarning => "Control chart warning",
             Self::SummaryDisagrees => "The pipeline's summary disagrees with its runs",
             Self::TruthSetsDiffer => "Runs were compared with different truth sets or regions",
-            Self::IdenticalResults => "Runs have identical files",
+            Self::IdenticalResults => "Runs have identical results",
+            Self::RegionsNotCompared => "Some regions were not compared",
             Self::StaleReproducibility => "Reproducibility leaves out the newest run",
             Self::IccBlindSpot => "The ICC says little here",
             Self::CvBlindSpot => "The median CV says little here",
             Self::OtherReplicateWarning => "A warning about the replicates",
         }
+    }
+
+    /// Whether the inputs may not be what they were taken for, which no verdict can make up for.
+    pub fn questions_the_inputs(self) -> bool {
+        use Pattern::*;
+        matches!(
+            self,
+            WrongSample | SampleSwap | BuildMismatch | Contamination | IdenticalResults | RegionsNotCompared
+        )
     }
 
     /// A drift, or a control rule that rejects.

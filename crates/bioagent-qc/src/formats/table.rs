@@ -124,7 +124,8 @@ impl<'a> Record<'a> {
         let has_surplus = self.line.cells.iter().skip(expected).any(|cell| !cell.is_empty());
         // Editors trim a row's empty cells from its end, and these columns are often empty.
         let may_be_empty = |name: &str| name.ends_with("gt") || name.ends_with("ratio");
-        let is_trimmed = (table.ends_in_newline || !is_last)
+        let is_as_long_as_another = || table.lines.iter().rev().skip(1).any(|line| line.cells.len() == found);
+        let is_trimmed = (table.ends_in_newline || !is_last || is_as_long_as_another())
             && table.columns.iter().all(|(name, &position)| position < found || may_be_empty(name));
         if (found >= expected || is_trimmed) && !has_surplus {
             return Ok(self);

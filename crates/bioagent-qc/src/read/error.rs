@@ -62,6 +62,11 @@ fn what_is_there(skipped: &[Skipped], others: &[String]) -> String {
 impl ReadError {
     pub fn advice(&self) -> &'static str {
         match self {
+            Self::NothingForSample { skipped, .. }
+                if skipped.iter().any(|file| file.reason.contains("replicate")) =>
+            {
+                "Give two or more replicate VCFs, or a benchmark's results, and check --task."
+            }
             Self::NothingForSample { .. } => {
                 "Check the sample ID and --task. In a folder, a file's path below that folder must hold the ID as \
                  a whole word; a file that you name is read whatever it is called."
@@ -80,7 +85,8 @@ impl ReadError {
             Self::OutsideRoot { .. } => "Give a path inside that folder, with no link that leads out of it.",
             Self::Limit { .. } => "Give a folder closer to the results, or name the result files.",
             Self::Replicates(_) => {
-                "Correct or replace the file, or use --task concordance_only to judge the benchmark results alone."
+                "Correct what is named above, and run this again. If there are benchmark results too, --task \
+                 concordance_only judges them alone."
             }
         }
     }

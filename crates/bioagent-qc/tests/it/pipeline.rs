@@ -138,5 +138,14 @@ fn the_summary_and_alerts_inform_and_do_not_judge() {
     assert_eq!(evidence.alerts.available().unwrap().len(), 1);
     assert_eq!((assess(&evidence).verdict, patterns(&assess(&evidence))), (Verdict::Pass, vec![]));
     let stricter = assess_by(&evidence, &profile("[thresholds]\nsnv.f1 = 0.999"));
-    assert_eq!((stricter.verdict, patterns(&stricter)), (Verdict::Fail, vec![Pattern::SummaryDisagrees]));
+    assert_eq!((stricter.verdict, patterns(&stricter)), (Verdict::Fail, vec![]));
+
+    let summary = json!({"sample_id": "HG002", "n_runs": 2, "snv_f1_mean": 0.99, "indel_f1_mean": 0.97, "runs_passing": 1, "runs_failing": 1});
+    let evidence =
+        join(&sample(), Replies { summary: Source::Available(from_value(summary).unwrap()), ..replies(&[]) })
+            .unwrap();
+    assert_eq!(
+        (assess(&evidence).verdict, patterns(&assess(&evidence))),
+        (Verdict::Pass, vec![Pattern::SummaryDisagrees])
+    );
 }

@@ -1,6 +1,6 @@
 //! What each pattern in the evidence usually means, and how to find out.
 
-use bioagent_qc::{Assessment, Finding, Observation, Pattern, Verdict};
+use bioagent_qc::{Assessment, Check, Finding, Measure, Metric, Observation, Pattern, Signal, Verdict};
 
 use super::words;
 use crate::document::{Block, Step, Text};
@@ -8,10 +8,15 @@ use crate::document::{Block, Step, Text};
 const OBSERVATIONS_SHOWN: usize = 2;
 
 /// Whether an observation is about a run and variant type that failed, or about replicates that did.
-fn concerns_failure(assessment: &Assessment, observation: &Observation) -> bool {
+fn concerns_failure(assessment: &Assessment, pattern: Pattern, observation: &Observation) -> bool {
+    let only_loses_calls =
+        matches!(pattern, Pattern::OverFiltering | Pattern::LowRecall | Pattern::SnvRecallBelowIndel);
+    let could_explain = |check: &&Check| {
+        !only_loses_calls || !matches!(check.metric, Metric::Accuracy(_, Measure::Precision))
+    };
     let is_named = |name: &String| observation.runs.contains(name);
     let in_runs = assessment.runs.iter().filter(|run| is_named(&run.name)).any(|run| {
-        let mut failed = run.checks.iter().filter(|check| check.failed());
+        let mut failed = run.checks.iter().filter(|check| check.failed()).filter(could_explain);
         failed
             .any(|check| observation.variant_type.is_none_or(|own| check.metric.variant_type() == Some(own)))
     });
@@ -25,16 +30,25 @@ pub fn is_cause(assessment: &Assessment, finding: &Finding) -> bool {
     use Pattern::*;
     match finding.pattern {
         NoCalls | EmptyTruth => assessment.verdict != Verdict::Pass,
+        DownwardDrift if fails_on_drift(assessment) => true,
         UpwardDrift
         | ControlViolation
         | ControlWarning
         | SummaryDisagrees
         | IdenticalResults
+        | RegionsNotCompared
         | StaleReproducibility
         | CvBlindSpot
         | OtherReplicateWarning => false,
-        _ => finding.observations.iter().any(|observation| concerns_failure(assessment, observation)),
+        _ => finding
+            .observations
+            .iter()
+            .any(|observation| concerns_failure(assessment, finding.pattern, observation)),
     }
+}
+
+fn fails_on_drift(assessment: &Assessment) -> bool {
+    assessment.runs.iter().flat_map(|run| &run.history_failures).any(|why| why.signal == Signal::Drift)
 }
 
 pub fn blocks(assessment: &Assessment) -> Vec<Block> {
@@ -61,12 +75,14 @@ fn describe(assessment: &Assessment, finding: &Finding) -> Text {
     if finding.pattern != Pattern::ControlViolation {
         ranked.reverse();
     }
-    ranked.sort_by_cached_key(|observation| !concerns_failure(assessment, observation));
+    ranked.sort_by_cached_key(|observation| !concerns_failure(assessment, finding.pattern, observation));
     let count = if ranked.len() > OBSERVATIONS_SHOWN { 1 } else { OBSERVATIONS_SHOWN };
     let rest = ranked.split_off(count.min(ranked.len()));
     let mut text = Text::strong(format!("{}.", finding.pattern.title()));
     for observation in ranked.iter().rev() {
-        text = text.and(format!(" {}", observation.text));
+        // The title has said as much.
+        let said = observation.text.strip_prefix("Likely sample swap: ").unwrap_or(&observation.text);
+        text = text.and(format!(" {said}"));
     }
     if finding.pattern.is_from_history() || finding.pattern == Pattern::ControlWarning {
         text = text.and(if rest.is_empty() { "" } else { " The history table has the rest." });
@@ -116,6 +132,7 @@ fn meaning(pattern: Pattern) -> Option<&'static str> {
         | ControlViolation
         | ControlWarning
         | IdenticalResults
+        | RegionsNotCompared
         | StaleReproducibility
         | IccBlindSpot
         | CvBlindSpot
@@ -136,7 +153,9 @@ pub fn step(assessment: &Assessment, finding: &Finding) -> Option<Step> {
     Some(match finding.pattern {
         WrongSample => Step::new(format!("Confirm which sample and truth set were used for {names}.")),
         SampleSwap => Step::run(
-            format!("Check the identity of {names} against the sample sheet and each other:"),
+            format!(
+                "Check the identity of {names} against the sample sheet and each other (both files need an index):"
+            ),
             "bcftools gtcheck -g FIRST.vcf.gz SECOND.vcf.gz",
         ),
         BuildMismatch => Step::run(
@@ -204,6 +223,7 @@ pub fn step(assessment: &Assessment, finding: &Finding) -> Option<Step> {
             Step::new(format!("Benchmark {names} against one truth set and one set of regions."))
         }
         IdenticalResults => Step::new(format!("Check that {names} are separate runs, and remove any copy.")),
+        RegionsNotCompared => Step::new("Correct the contig names in the BED file, and run this again."),
         StaleReproducibility => Step::new(format!("Run the reproducibility step again, to include {names}.")),
         UpwardDrift | ControlWarning | IccBlindSpot | CvBlindSpot | OtherReplicateWarning => return None,
     })

@@ -54,7 +54,11 @@ pub fn section(analysis: &Analysis, medium: Medium) -> Vec<Block> {
     } else {
         "The source gives no counts, so there are no intervals."
     };
-    blocks.push(Block::Note(format!("{}{intervals}", rows.unwrap_or_default()).into()));
+    let date =
+        latest.date.filter(|_| is_alone).map(|date| format!("The run is dated {}. ", words::day(date)));
+    blocks.push(Block::Note(
+        format!("{}{}{intervals}", date.unwrap_or_default(), rows.unwrap_or_default()).into(),
+    ));
 
     let stratified =
         [focus].into_iter().chain(assessment.runs.iter().rev()).find(|run| !run.strata.is_empty());
@@ -128,12 +132,15 @@ fn by_run(assessment: &Assessment, latest: &RunAssessment) -> Vec<Block> {
 fn run_table(assessment: &Assessment, runs: &[&RunAssessment]) -> Block {
     let metrics = metrics(assessment);
     let mut columns = vec![Column::words("Run")];
+    let has_dates = runs.iter().any(|run| run.date.is_some());
+    columns.extend(has_dates.then(|| Column::words("Date")));
     columns.extend(metrics.iter().map(|metric| Column::numbers(metric.title())));
     columns.push(Column::words("Result"));
     let row = |run: &&RunAssessment| {
         let values = metrics.iter().map(|&metric| run.check(metric).map_or(UNKNOWN.into(), value_cell));
         let result = Text::toned(run.verdict, run.verdict.name()).into();
-        [run.name.as_str().into()].into_iter().chain(values).chain([result]).collect()
+        let date = has_dates.then(|| run.date.map_or(UNKNOWN.into(), |date| words::day(date).into()));
+        [run.name.as_str().into()].into_iter().chain(date).chain(values).chain([result]).collect()
     };
     Block::Table(Table { columns, rows: runs.iter().map(row).collect() })
 }

@@ -1,7 +1,7 @@
 //! The replicates against each other.
 
-use bioagent_qc::{Metric, ReproducibilityAssessment, Tool};
-use bioagent_vcf::{Agreement, Comparison, Measure, Pair, Replicate};
+use bioagent_qc::{Assessment, Metric, ReproducibilityAssessment, Tool};
+use bioagent_vcf::{Agreement, Comparison, Measure, Pair, Replicate, Restriction};
 
 use super::words::{self, UNKNOWN, check_table, thousands};
 use super::{figures, summary};
@@ -35,6 +35,13 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
         blocks.push(replicates(comparison));
     }
     blocks
+}
+
+pub fn restriction(assessment: &Assessment) -> Option<String> {
+    let Restriction { regions, bases } =
+        assessment.reproducibility.as_ref()?.figures.comparison.as_ref()?.regions?;
+    let (regions, bases) = (words::plural(regions, "region", "regions"), thousands(bases));
+    Some(format!("The replicates were compared only within the BED file's {regions} ({bases} bases)."))
 }
 
 fn absence(analysis: &Analysis) -> Text {

@@ -1,6 +1,6 @@
 //! The notice, the verdict and what led to it.
 
-use bioagent_qc::{Assessment, Check, Metric, Status, Tool, Verdict};
+use bioagent_qc::{Assessment, Check, Metric, Signal, Status, Tool, Verdict};
 
 use super::causes;
 use super::words::{self, list, plural, runs, runs_with};
@@ -65,6 +65,7 @@ pub fn headline(analysis: &Analysis) -> String {
     if assessment.verdict == Verdict::Incomplete {
         sentences.push("This is not a pass.".to_owned());
     }
+    sentences.extend(assessment.warnings().iter().map(|title| format!("Warning: {title}.")));
     sentences.join(" ")
 }
 
@@ -125,6 +126,7 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
         let others = plural(assessment.runs_out_of_scope.len(), "other run is", "other runs are");
         points.push(format!("The verdict covers {}; {others} not judged.", assessment.applied.scope).into());
     }
+    points.extend(super::reproducibility::restriction(assessment).map(Text::from));
     points.extend(assessment.not_assessed.iter().map(|sentence| sentence.as_str().into()));
 
     let mut blocks = vec![Block::Bullets(points)];
@@ -212,7 +214,13 @@ fn history_failures(assessment: &Assessment) -> Vec<Text> {
         let metrics = group_by(group.iter().map(|(_, why)| why.metric), |metric| *metric);
         let metrics = list(metrics.iter().filter_map(|same| Some(same.first()?.title())));
         let text = format!(" in {metrics} fails {}, as the profile demands.", runs(assessment, &names));
-        Some(Text::strong(format!("The history finding {}", why.signal)).and(text))
+        Some(
+            Text::strong(match why.signal {
+                Signal::Drift => "Drift".to_owned(),
+                rule => format!("Control rule {rule}"),
+            })
+            .and(text),
+        )
     };
     group_by(all, |(_, why)| why.signal).iter().filter_map(sentence).collect()
 }

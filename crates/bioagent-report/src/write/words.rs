@@ -36,12 +36,20 @@ fn join(mut items: Vec<(String, usize)>) -> String {
 pub fn runs(assessment: &Assessment, names: &[&str]) -> String {
     let streaks = assessment.runs.split(|run| !names.contains(&run.name.as_str()));
     let items = streaks.flat_map(|streak| match streak {
-        [first, .., last] if streak.len() >= SHORTEST_RANGE => {
+        [first, .., last]
+            if streak.len() >= SHORTEST_RANGE
+                && streak.iter().all(|run| stem(&run.name) == stem(&first.name)) =>
+        {
             vec![(format!("{} to {}", first.name, last.name), streak.len())]
         }
         _ => streak.iter().map(|run| (run.name.clone(), 1)).collect(),
     });
     join(items.collect())
+}
+
+/// A range says which runs it covers only if their names differ in nothing but digits.
+fn stem(name: &str) -> String {
+    name.replace(|c: char| c.is_ascii_digit(), "")
 }
 
 pub fn runs_with(assessment: &Assessment, verdict: Verdict) -> Vec<&str> {

@@ -2,9 +2,24 @@ use bioagent_vcf::{Warning, giab_sample};
 
 use crate::fixture::*;
 
+/// Most of these tests change only a header, and so have the same calls.
+fn warnings(files: &[String]) -> Vec<Warning> {
+    let mut warnings = compared(files).warnings;
+    warnings.retain(|warning| !matches!(warning, Warning::SameCalls { .. }));
+    warnings
+}
+
 fn beside_clean(other: String) -> Vec<Warning> {
-    compared(&[vcf_of("contig=<ID=chr1,length=248956422>", "NA12878", &snvs(300, usual_call)), other])
-        .warnings
+    warnings(&[vcf_of("contig=<ID=chr1,length=248956422>", "NA12878", &snvs(300, usual_call)), other])
+}
+
+#[test]
+fn a_copy_under_another_header_is_named_and_one_other_depth_is_enough_to_differ() {
+    let (calls, same) =
+        (snvs(300, usual_call), Warning::SameCalls { a: "a".into(), b: "b".into(), alleles: 300 });
+    assert_eq!(compared(&[vcf(&calls), vcf_of("source=copy", "NA12878", &calls)]).warnings, [same]);
+    let other = snvs(300, |index| if index == 7 { "0/1:19,23".into() } else { usual_call(index) });
+    assert_eq!(compared(&[vcf(&calls), vcf(&other)]).warnings, []);
 }
 
 #[test]
@@ -75,7 +90,7 @@ fn another_genome_in_a_bottle_sample_is_named() {
 fn the_blind_spots_are_named() {
     let warnings = |call: &str| {
         let records = snvs(30, |index| if index < 3 { usual_call(index) } else { call.into() });
-        compared(&[vcf(&records), twin(&records)]).warnings
+        warnings(&[vcf(&records), twin(&records)])
     };
     assert_eq!(warnings("0/1:20,20"), [Warning::MostlyHeterozygous { heterozygous: 29, n_variants: 30 }]);
     assert_eq!(warnings("1/1:0,40"), [Warning::MostlyHomozygous { homozygous: 28, n_variants: 30 }]);

@@ -13,7 +13,8 @@ use super::words::{Word, is_count, words};
 pub(super) enum Intent {
     WhatIf(Changes),
     Why,
-    WhichFailed,
+    /// On these metrics, or on any if none is named.
+    WhichFailed(Vec<Metric>),
     Topic(Topic),
 }
 
@@ -54,12 +55,26 @@ pub(super) fn intent(question: &str, subject: &Subject) -> Result<Intent, Unclea
         {
             Ok(Intent::Why)
         }
-        [] if has(Word::Outcome) => Ok(Intent::WhichFailed),
+        [] if has(Word::Outcome) => named_metrics(&words).map(Intent::WhichFailed),
         [topic] if !has(Word::Why) && !words.iter().any(|word| matches!(word, Word::Run(_))) => {
             Ok(Intent::Topic(topic))
         }
         _ => Err(Unclear::Wording),
     }
+}
+
+fn named_metrics(words: &[Word]) -> Result<Vec<Metric>, Unclear> {
+    let mut metrics = Vec::new();
+    for clause in clauses(words)? {
+        metrics.extend(Metric::all().filter(|metric| match (*metric, clause.metric) {
+            (Metric::Accuracy(kind, measure), None) => {
+                clause.kind.is_none_or(|named| named == kind)
+                    && clause.measure.is_none_or(|named| named == measure)
+            }
+            (metric, named) => named == Some(metric),
+        }));
+    }
+    Ok(metrics)
 }
 
 fn changes(mut words: Vec<Word>, subject: &Subject) -> Result<Changes, Unclear> {
@@ -132,7 +147,11 @@ fn take_scope(words: &mut Vec<Word>, subject: &Subject) -> Result<Option<Scope>,
     if !words.contains(&Word::Without) {
         return Ok((all || !scope.is_everything()).then_some(scope));
     }
-    if scope.runs.is_empty() || scope.last.is_some() || scope.since.is_some() {
+    if let Some(last) = scope.last.take() {
+        let newest = subject.basis.evidence.runs.iter().rev().take(last.count());
+        scope.runs.extend(newest.map(|run| run.name.clone()));
+    }
+    if scope.runs.is_empty() || scope.since.is_some() {
         return Err(Unclear::Wording);
     }
     let is_left = |name: &&String| {

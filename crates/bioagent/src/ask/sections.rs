@@ -158,6 +158,22 @@ impl Subject {
         section.items(failed);
     }
 
+    pub(super) fn failures_of(&self, metrics: &[Metric]) -> Section {
+        let named = || self.assessment.checks().filter(|(_, check)| metrics.contains(&check.metric));
+        let failed: Vec<_> =
+            named().filter(|(_, check)| check.failed()).map(|(run, check)| check_line(run, check)).collect();
+        let is_unjudged = named().next().is_none() || named().any(|(_, check)| check.value.is_none());
+        let mut section = Section::default();
+        section.line(match (failed.is_empty(), is_unjudged) {
+            (false, _) => "Of the checks that you name, these failed:",
+            (true, false) => "None of the checks that you name failed.",
+            (true, true) => "None of the checks that you name failed, but not all of them could be made.",
+        });
+        section.items(failed);
+        section.line(format!("The verdict on all checks is {}.", self.assessment.verdict));
+        section
+    }
+
     fn findings(&self, section: &mut Section) {
         if self.assessment.findings.is_empty() {
             section.line("The analysis recognised no pattern in the figures that it had.");

@@ -179,10 +179,14 @@ fn by_code(intent: &Intent, subject: &Subject) -> Result<Answer, Gap> {
             let what_if = what_if(&subject.basis, changes).map_err(unfit)?;
             return Ok(Answer { text: what_if.to_string(), writer: "builtin", what_ifs: vec![what_if] });
         }
+        Intent::WhichFailed(metrics) if !metrics.is_empty() => {
+            let text = subject.failures_of(metrics).to_string();
+            return Ok(Answer { text, writer: "builtin", what_ifs: Vec::new() });
+        }
         Intent::Why if !subject.assessment.findings.is_empty() => {
             &[Topic::Verdict, Topic::Failures, Topic::Findings]
         }
-        Intent::Why | Intent::WhichFailed => &[Topic::Verdict, Topic::Failures],
+        Intent::Why | Intent::WhichFailed(_) => &[Topic::Verdict, Topic::Failures],
         Intent::Topic(topic) => std::slice::from_ref(topic),
     };
     let sections =

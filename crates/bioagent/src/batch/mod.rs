@@ -18,7 +18,7 @@ pub(crate) use self::pages::SharedPages;
 pub use self::sheet::read_sheet;
 use self::summary::Figures;
 pub(crate) use self::summary::Summary;
-use crate::cli::OutFile;
+use crate::cli::{OutFile, replace_file};
 use crate::{Analyst, Request, Stored};
 
 const MAX_SAMPLES: usize = 10_000;
@@ -75,8 +75,7 @@ impl Output {
     }
 
     fn write(&self, name: &str, content: &[u8]) -> anyhow::Result<()> {
-        let path = self.folder.join(name);
-        std::fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))
+        replace_file(&self.folder.join(name), content)
     }
 }
 

@@ -62,7 +62,7 @@ fn description(summary: &Summary) -> String {
     };
     let problems: String = summary.samples.iter().filter_map(problem).collect();
     let problems =
-        if problems.is_empty() { problems } else { format!("Not fully judged:<ul>{problems}</ul>") };
+        if problems.is_empty() { problems } else { format!("Gaps and warnings:<ul>{problems}</ul>") };
     format!("{problems}Each figure is the worst of the sample's runs in scope. An empty cell is unknown.")
 }
 

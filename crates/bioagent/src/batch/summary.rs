@@ -24,6 +24,7 @@ pub(super) struct Figures {
     /// Each metric's worst check, since a mean would hide a failed run.
     pub worst: BTreeMap<Metric, Check>,
     pub alerts: Option<usize>,
+    pub warnings: Vec<&'static str>,
 }
 
 impl Figures {
@@ -45,6 +46,7 @@ impl Figures {
             runs: (!assessment.runs.is_empty()).then_some((assessment.runs.len(), failed)),
             worst,
             alerts: analysis.alerts.available().map(Vec::len),
+            warnings: assessment.warnings(),
         })
     }
 }
@@ -59,10 +61,15 @@ impl Done {
         self.result.as_ref().map_or("error", |result| result.outcome.as_str())
     }
 
-    /// The error, or else what the run lacked.
+    /// The error, the warnings, and what the run lacked.
     pub(super) fn problems(&self) -> String {
         let gaps = self.result.iter().flat_map(|result| &result.gaps).map(ToString::to_string);
-        self.error.iter().cloned().chain(gaps).collect::<Vec<_>>().join("; ")
+        let warnings = self
+            .figures
+            .iter()
+            .flat_map(|figures| &figures.warnings)
+            .map(|title| format!("Warning: {title}"));
+        self.error.iter().cloned().chain(warnings).chain(gaps).collect::<Vec<_>>().join("; ")
     }
 
     fn cells(&self) -> Vec<String> {

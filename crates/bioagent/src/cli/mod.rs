@@ -25,7 +25,7 @@ use serde_json::Value;
 
 pub use self::config::ConfigFile;
 pub use self::options::Options;
-pub use self::out::OutFile;
+pub use self::out::{OutFile, replace_file};
 use crate::ask::{ASK_KIND, Asker};
 use crate::{Analyst, ExitOn, KIND, Settings};
 
@@ -73,7 +73,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let Arguments { command, common, config } = Arguments::parse();
-    candor_commands::main(async {
+    candor_commands::main(candor_commands::Threads::PerCore, async {
         let session = common.start()?;
         let file = match (ConfigFile::load(config.as_deref()), &command) {
             (Err(error), Command::Doctor(doctor)) => return doctor.report_broken_file(&error),

@@ -1,7 +1,8 @@
 //! `--out FILE`.
 
 use std::fs::{self, OpenOptions};
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use bioagent_report::Report;
@@ -46,6 +47,23 @@ impl OutFile {
             Format::Html => report.html(),
             Format::Json => serde_json::to_string_pretty(result)? + "\n",
         };
-        fs::write(&self.path, text).with_context(|| format!("cannot write {}", self.path.display()))
+        replace_file(&self.path, text.as_bytes())
     }
+}
+
+/// Leaves the old file whole if the new one cannot be written, as on a full disk.
+pub fn replace_file(path: &Path, content: &[u8]) -> anyhow::Result<()> {
+    let replace = || -> std::io::Result<()> {
+        let old = fs::symlink_metadata(path).ok();
+        // A link or a device must stay what it is.
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return fs::write(path, content);
+        }
+        let folder = path.parent().unwrap_or(path);
+        let mut new = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+        old.iter().try_for_each(|old| new.as_file().set_permissions(old.permissions()))?;
+        new.write_all(content)?;
+        new.persist(path).map(drop).map_err(|failed| failed.error)
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
 }

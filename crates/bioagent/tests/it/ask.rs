@@ -241,3 +241,16 @@ fn an_unknown_id_or_an_empty_question_is_a_usage_error() {
         assert_eq!((asked.code, asked.out.as_str()), (2, ""));
     }
 }
+
+#[tokio::test]
+async fn a_question_about_one_variant_type_is_answered_for_that_type() {
+    let analysed = Analysed::of("DIP").await;
+    for (question, said) in [
+        ("Which runs failed on SNVs?", "None of the checks that you name failed."),
+        ("Which runs failed on indel recall?", "0.9046"),
+        ("What if we dropped the last 2 runs?", "from fail to pass"),
+    ] {
+        let result = analysed.ask(question).await;
+        assert!(answer(&result).contains(said) && !answer(&result).contains("0.9318"), "{result}");
+    }
+}

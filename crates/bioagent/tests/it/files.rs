@@ -72,3 +72,25 @@ async fn a_folder_without_the_sample_lists_what_is_there() {
     );
     assert!(report(&result).contains("run01.summary.csv"));
 }
+
+#[test]
+fn a_copied_replicate_and_unknown_regions_are_warned_of_beside_the_verdict() {
+    let world = World::healthy();
+    let columns = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tS1\n";
+    let record = |n| format!("chr1\t{n}00\t.\tA\tG\t50\tPASS\t.\tGT:AD\t0/1:20,{}\n", 10 * n);
+    let records: String = (1..6).map(record).collect();
+    for name in ["a.vcf", "b.vcf"] {
+        let text = format!("##fileformat=VCFv4.2\n##source=synthetic {name}\n{columns}{records}");
+        std::fs::write(world.path(name), text).unwrap();
+    }
+    std::fs::write(world.path("panel.bed"), "chr1\t0\t1000\nNC_000002.12\t0\t1000\n").unwrap();
+    let result =
+        world.bioagent(&["analyse", "S1", "a.vcf", "b.vcf", "--regions", "panel.bed", "--json"]).json();
+    assert_eq!(
+        result["warnings"],
+        serde_json::json!(["Runs have identical results", "Some regions were not compared"])
+    );
+    for said in ["passes. Warning: Runs have identical", "NC_000002.12", "2 regions (2,000 bases)"] {
+        assert!(crate::world::report(&result).contains(said), "{said}: {result}");
+    }
+}

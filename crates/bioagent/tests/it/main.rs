@@ -22,6 +22,7 @@ mod pipeline;
 mod sample_sheets;
 mod service;
 mod shared_data;
+mod stores;
 mod what_if;
 mod world;
 mod writing;

@@ -129,7 +129,6 @@ async fn what_could_mean_something_else_is_not_guessed() {
         "If the minimum F1 were 0.99, would indels pass?",
         "What if the last run had failed?",
         "What if only run 2 had passed?",
-        "What if we ignored the last run?",
         "What if we ignored indels?",
         "What if we judged only the last 0 runs?",
         "What if we used only run 9?",

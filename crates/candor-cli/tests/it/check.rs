@@ -85,7 +85,7 @@ fn an_unreadable_line_is_named_and_hides_no_other() {
     let (ran, lines) = check(file);
     assert_eq!((ran.code, lines.len(), claims(&lines[4])), (2, 6, json!([[3, "$7,777"]])));
     for (index, cause) in
-        [(0, "not JSON"), (1, "32 MiB"), (2, "`messages`"), (3, "not JSON"), (5, "not UTF-8")]
+        [(0, "not JSON"), (1, "32 MiB"), (2, "`messages`"), (3, "128 levels"), (5, "not UTF-8")]
     {
         assert!(
             lines[index]["error"].as_str().unwrap().contains(cause) && lines[index]["unsupported"].is_null()

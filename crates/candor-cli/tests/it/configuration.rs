@@ -55,10 +55,10 @@ fn a_file_saved_on_windows_reads_the_same() {
 #[test]
 fn dot_env_fills_in_variables_and_its_mistakes_quote_no_value() {
     let lab = Lab::healthy(AGENT, vec![look_up(&["Globex"]), say("Done.")]);
-    std::fs::write(lab.path(".env"), "\u{feff}INVOICE_TOKEN=from-the-file\r\nINVOICE_API=ignored\r\n")
+    std::fs::write(lab.path(".env"), "\u{feff}INVOICE_TOKEN=from$the-file\r\nINVOICE_API=ignored\r\n")
         .unwrap();
     Ran::of(lab.asking().env_remove("INVOICE_TOKEN")).ended("complete");
-    assert_eq!(lab.api.requests()[0].headers["authorization"], "Bearer from-the-file");
+    assert_eq!(lab.api.requests()[0].headers["authorization"], "Bearer from$the-file");
 
     std::fs::write(lab.path(".env"), "A=1\nINVOICE_TOKEN=hush hush\n").unwrap();
     let ran = lab.ask();

@@ -13,6 +13,7 @@ mod guard;
 mod mcp;
 mod models;
 mod service;
+mod stores;
 mod support;
 mod tools;
 mod visibility;

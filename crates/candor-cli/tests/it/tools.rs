@@ -178,3 +178,13 @@ fn a_file_can_give_statuses_and_replies_its_own_meaning() {
         assert_eq!(lab.api.count(), sent, "{keys}");
     }
 }
+
+#[test]
+fn a_secret_that_an_error_echoes_in_escapes_is_masked() {
+    let echoed = TOKEN.replace('+', "\\u002B");
+    let reply = Reply::text(400, &format!(r#"{{"header": "{echoed}"}}"#));
+    let lab = Lab::new(AGENT, move |_, _| reply.clone(), vec![look_up(&["ACME"]), say("I could not.")]);
+    lab.ask().ended("refused");
+    let told = lab.told().concat();
+    assert!(told.contains("header") && !(told + &lab.stored()).contains("5f1c"));
+}

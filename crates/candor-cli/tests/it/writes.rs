@@ -131,3 +131,16 @@ fn an_empty_acknowledgement_is_a_success() {
         assert_eq!(lab.counts(), (1, 3));
     }
 }
+
+#[test]
+fn a_rejected_write_is_not_made_good_by_another_and_the_refusal_names_what_was_done() {
+    let script = vec![pay("INV-1001"), pay("INV-1002"), say("I have paid INV-1001 and INV-1002.")];
+    let lab =
+        Lab::new(&paying_agent(""), first_payment_meets(Reply::text(422, "insufficient funds")), script);
+    let message = lab.ask().ended("refused")["message"].to_string();
+    assert!(
+        message.contains("Retrieved: nothing.\\nDone, and not undone: pay_invoice for INV-1002."),
+        "{message}"
+    );
+    assert_eq!(lab.counts(), (2, 4));
+}

@@ -101,3 +101,39 @@ fn what_closes_a_tool() {
         assert_eq!((admits("get"), admits("other")), (!closed, true), "{statuses:?}");
     }
 }
+
+#[test]
+fn a_rejected_subject_stays_unknown_unless_a_later_call_may_have_corrected_it() {
+    for (later, question, is_unknown) in [
+        ("Initech", "What do Globex and Initech owe?", true),
+        ("C-17", "What does Globex owe?", false),
+        ("Globex Corp", "What does Globex Corp owe?", false),
+        ("lobex", "What does Globex owe?", false),
+    ] {
+        let mut facts = candor_claims::Facts::new();
+        ledger(&[(1, "get", "Globex", 400), (2, "other", "Globex 2", 200), (2, "get", later, 200)])
+            .add_uncorrected_to(&mut facts, question);
+        assert_eq!(
+            Draft::check("Globex has no invoices.", &facts).unsupported().len(),
+            usize::from(is_unknown),
+            "{later}"
+        );
+    }
+}
+
+#[test]
+fn a_refusal_says_which_writes_may_have_been_applied() {
+    for (effect, status, attempts, is_named) in [
+        (Effect::Idempotent, 503, 1, true),
+        (Effect::Idempotent, 503, 0, false),
+        (Effect::Idempotent, 403, 1, false),
+        (Effect::Read, 503, 1, false),
+    ] {
+        let (mut ledger, failure) = (Ledger::empty(), Fault::http(status, "").classify(effect, 0));
+        ledger.push(
+            Record::new(1, "put".to_owned(), None, json!({}), attempts, Err(failure)).with_effect(effect),
+        );
+        let ending = Ending::refuse(&ledger, Vec::new());
+        assert_eq!(ending.message().unwrap().ends_with("\nMay have been applied: put."), is_named);
+    }
+}

@@ -86,11 +86,14 @@ impl Rules {
                 let failure = wording::fault(&result.text).classify(effect, 0);
                 // A lenient framework may have run a write all the same, though not without its subject.
                 let may_be_applied = effect == Effect::Write && (subject.is_some() || !subject_is_declared);
-                let is_slip = failure.cause() == Cause::Reported
-                    && !may_be_applied
-                    && offered.rejects(&tool, &arguments);
-                let slip = || Fault::new(Cause::BadArguments, &result.text).classify(effect, 0);
-                (Err(if is_slip { slip() } else { failure }), 1, None)
+                let restated = |cause| Fault::new(cause, &result.text).classify(effect, 0);
+                let failure = match (failure.cause(), may_be_applied, offered.accepts(&tool, &arguments)) {
+                    (Cause::Reported, false, Some(false)) => restated(Cause::BadArguments),
+                    // Frameworks use the same words when a tool fails to validate its service's reply.
+                    (Cause::BadArguments, true, Some(true)) => restated(Cause::Reported),
+                    _ => failure,
+                };
+                (Err(failure), 1, None)
             }
         };
         Some(Seen { tool, effect, subject, subject_is_declared, arguments, attempts, result, run })

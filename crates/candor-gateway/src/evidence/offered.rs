@@ -23,9 +23,10 @@ impl Offered {
         Self(named.collect())
     }
 
-    pub fn rejects(&self, tool: &str, arguments: &Value) -> bool {
-        let Some((schema, compiled)) = self.0.get(tool) else { return false };
+    /// `None` if the tool's schema is not known.
+    pub fn accepts(&self, tool: &str, arguments: &Value) -> Option<bool> {
+        let (schema, compiled) = self.0.get(tool)?;
         let validator = compiled.get_or_init(|| jsonschema::validator_for(schema).ok());
-        validator.as_ref().is_some_and(|validator| !validator.is_valid(arguments))
+        validator.as_ref().map(|validator| validator.is_valid(arguments))
     }
 }

@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use candor::internal::unanswered;
 use candor::{Error, Secret, Usage};
-use candor_wire::conversation::{Content, Conversation};
+use candor_wire::conversation::{Content, Conversation, is_providers_evidence};
 use candor_wire::{Api, Buffered, Decoded, Reply, Tokens, Unusable};
 use futures_util::future::join;
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ use tokio::sync::mpsc;
 
 use super::journal::Ended;
 use super::judge::{Asked, Judge, Verdict, limit_before_turn};
-use super::run::{Evidence, Progress, Spent};
+use super::run::{EarlierAnswers, Evidence, Progress, Spent};
 use super::{ModelSide, Rejection, apart_if_long, upstream};
 use crate::evidence::Offered;
 use crate::injection::replace_results;
@@ -56,6 +56,11 @@ impl Exchange {
         if !request.is_object() || has_messages == (api == Api::Responses) {
             let list = if api == Api::Responses { "`input`, and no `messages`" } else { "`messages`" };
             return Err(format!("the body must be an object with {list}"));
+        }
+        if request.get("n").and_then(Value::as_u64).is_some_and(|choices| choices > 1) {
+            return Err("only one choice can be checked; leave out `n`".to_owned());
+        } else if request.get("background") == Some(&Value::Bool(true)) {
+            return Err("a reply in the background cannot be checked; leave out `background`".to_owned());
         }
         let text = |request: &Value, at: &str| Some(request.pointer(at)?.as_str()?.to_owned());
         let earlier = text(&request, "/previous_response_id").map(|id| side.replies.get(&id));
@@ -204,6 +209,10 @@ impl Exchange {
     }
 
     async fn evidence(&self) -> Result<Evidence, Rejection> {
+        self.evidence_with(EarlierAnswers::Skipped).await
+    }
+
+    async fn evidence_with(&self, answers: EarlierAnswers) -> Result<Evidence, Rejection> {
         let gather = |states: &BTreeMap<_, _>| {
             let gather = || {
                 Evidence::gather(
@@ -212,6 +221,7 @@ impl Exchange {
                     &self.offered,
                     &self.progress,
                     states,
+                    answers,
                 )
             };
             apart_if_long(self.text_bytes(), gather)
@@ -258,8 +268,17 @@ impl Exchange {
         if is_added {
             evidence = self.evidence().await?;
         }
-        let judge = Judge { settings: &side.settings, progress: &self.progress, asked: self.asked };
-        let verdict = judge.reply(&mut evidence, decoded.reply.as_ref());
+        let judge = Judge {
+            settings: &side.settings,
+            progress: &self.progress,
+            asked: self.asked,
+            has_unread_parts: self.conversation.has_unread_parts(),
+        };
+        let mut verdict = judge.reply(&mut evidence, decoded.reply.as_ref());
+        if verdict.as_ref().is_some_and(|verdict| verdict.rejected.is_some()) {
+            evidence = self.evidence_with(EarlierAnswers::Checked).await?;
+            verdict = judge.reply(&mut evidence, decoded.reply.as_ref());
+        }
         let told = match verdict {
             Some(verdict) => Some(self.end(verdict, evidence).await?),
             None => None,
@@ -284,9 +303,7 @@ impl Exchange {
 
     /// Tools that the provider ran have their results in the reply itself, which then joins the conversation.
     fn add_providers_calls(&mut self, reply: &Reply) -> bool {
-        let kinds =
-            reply.native.as_array().into_iter().flatten().filter_map(|item| item.get("type")?.as_str());
-        if !kinds.into_iter().any(|kind| kind == "mcp_call" || kind.ends_with("_tool_result")) {
+        if !reply.native.as_array().into_iter().flatten().any(is_providers_evidence) {
             return false;
         }
         let turn = match self.api {

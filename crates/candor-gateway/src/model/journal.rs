@@ -69,6 +69,8 @@ impl Journal {
         if self.queue.send(Some(self.witnessed(id.clone(), &ended))).await.is_err() {
             tracing::error!(run = id, "a run ended too late to be stored");
         }
+        // Freeing the evidence takes a while, and can wait until the reply has gone.
+        tokio::spawn(async move { drop(ended) });
         Ok(id)
     }
 

@@ -95,6 +95,8 @@ pub struct Judge<'a> {
     pub settings: &'a Settings,
     pub progress: &'a Progress,
     pub asked: Asked,
+    /// The model was shown an image, a file or a search that is not text to us.
+    pub has_unread_parts: bool,
 }
 
 impl Judge<'_> {
@@ -152,11 +154,15 @@ impl Judge<'_> {
     }
 
     fn answer(&self, evidence: &mut Evidence, text: String, is_data: bool) -> Verdict {
-        if let Some(doubt) =
-            evidence.doubts.values().find(|doubt| doubt.is_in_this_run && doubt.is_open()).cloned()
+        let open = || evidence.doubts.values().filter(|doubt| doubt.is_open());
+        // One from an earlier turn may never have reached a person, if that turn had no answer.
+        if let Some(doubt) = open().find(|doubt| doubt.is_in_this_run || doubt.state == WriteState::NoSuchRun)
         {
-            return Verdict::stop(evidence, doubt);
+            return Verdict::stop(evidence, doubt.clone());
         }
+        let waiting = "an earlier write may or may not have been applied, and waits for a person";
+        let mut notices: Vec<Gap> =
+            open().map(|doubt| Gap::new(&doubt.call.tool, Class::Missing, waiting)).collect();
         let (claims, ledger) = (self.settings.claims, evidence.ledger());
         let unseen = self.asked.is_unseen.then(|| {
             let reason = "the answer cannot be checked, since the provider holds part of the conversation that the gateway has not seen";
@@ -169,8 +175,13 @@ impl Judge<'_> {
             if claims == Claims::Off { Draft::rendered(text) } else { Draft::check(text, &evidence.facts) };
         let rejected = (!draft.unsupported().is_empty())
             .then(|| (draft.text().to_owned(), draft.unsupported().to_vec()));
+        notices.extend(unseen);
+        if rejected.is_some() && self.has_unread_parts {
+            let reason = "the answer may rest on an image, a file or a provider's search, which the gateway cannot read";
+            notices.push(Gap::new(MODEL, Class::Missing, reason));
+        }
         let contract = self.settings.contract(&ledger, evidence.has_earlier_success);
-        let mut ending = Ending::judge(&contract, &ledger, draft.with_gaps(unseen));
+        let mut ending = Ending::judge(&contract, &ledger, draft.with_gaps(notices));
         if is_data && ending.outcome() == Outcome::Partial {
             let known = ledger.gaps();
             let mut reasons: Vec<Gap> =

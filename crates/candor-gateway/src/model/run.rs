@@ -98,6 +98,14 @@ impl Doubt {
     }
 }
 
+/// Whether the figures that earlier answers worked out count as evidence. That means checking each of
+/// them, so it is done only for an answer that fails without them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EarlierAnswers {
+    Skipped,
+    Checked,
+}
+
 pub struct Evidence {
     pub facts: Facts,
     /// Whether a call succeeded before this run.
@@ -116,6 +124,7 @@ impl Evidence {
         offered: &Offered,
         progress: &Progress,
         states: &BTreeMap<String, WriteState>,
+        answers: EarlierAnswers,
     ) -> Self {
         let mut evidence = Self {
             facts: Facts::new(),
@@ -124,7 +133,12 @@ impl Evidence {
             doubts: BTreeMap::new(),
         };
         let (turns, mut round, mut doubted) = (conversation.turns(), 0, 0);
+        let mut question = "";
         for (index, turn) in turns.iter().enumerate() {
+            question = question_at(turns, index).unwrap_or(question);
+            if let (Content::Assistant(text), EarlierAnswers::Checked) = (&turn.content, answers) {
+                evidence.facts.answered(text);
+            }
             let is_in_this_run = index >= progress.start;
             round += u32::from(is_in_this_run && opens_reply(turns, index));
             let mut seen = settings.rules.observe(conversation, offered, turn);
@@ -134,7 +148,10 @@ impl Evidence {
             if let Some(seen) = seen.as_mut().filter(is_in_doubt) {
                 doubted += 1;
                 seen.effect = Effect::Write;
-                let run = seen.run.clone().unwrap_or_else(|| run_for(settings, conversation, turn, doubted));
+                let run = seen
+                    .run
+                    .clone()
+                    .unwrap_or_else(|| run_for(settings, conversation, question, turn, doubted));
                 let state = states.get(&run).copied().unwrap_or(WriteState::NoSuchRun);
                 let key = settings.rules.write_key(&seen.tool, &seen.arguments);
                 evidence.doubts.insert(key, Doubt { run, call: seen.clone(), state, is_in_this_run });
@@ -152,8 +169,10 @@ impl Evidence {
 
     pub fn ledger(&self) -> Ledger {
         let mut ledger = Ledger::empty();
-        for (round, Seen { tool, subject, arguments, attempts, result, .. }) in self.calls.iter().cloned() {
-            ledger.push(Record::new(round, tool, subject, arguments, attempts, result));
+        for (round, Seen { tool, effect, subject, arguments, attempts, result, .. }) in
+            self.calls.iter().cloned()
+        {
+            ledger.push(Record::new(round, tool, subject, arguments, attempts, result).with_effect(effect));
         }
         ledger
     }
@@ -172,13 +191,19 @@ fn settle(seen: &mut Seen, state: WriteState) {
 }
 
 /// An ID that every later request of the conversation leads to again, since none of them carries one.
-fn run_for(settings: &Settings, conversation: &Conversation, turn: &Turn, ordinal: u32) -> String {
+fn run_for(
+    settings: &Settings,
+    conversation: &Conversation,
+    question: &str,
+    turn: &Turn,
+    ordinal: u32,
+) -> String {
     let call = match &turn.content {
         Content::Result(result) => json!([conversation.call_of(result), result.text]),
         _ => Value::Null,
     };
     let mut bytes = [0; 16];
-    let digest = Sha256::digest(json!([settings.name, call, ordinal]).to_string());
+    let digest = Sha256::digest(json!([settings.name, question, call, ordinal]).to_string());
     bytes.iter_mut().zip(digest).for_each(|(byte, from)| *byte = from);
     uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string()
 }

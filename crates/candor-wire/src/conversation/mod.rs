@@ -30,6 +30,7 @@ use reader::Reader;
 pub struct Conversation {
     turns: Vec<Turn>,
     has_unseen_parts: bool,
+    has_unread_parts: bool,
 }
 
 /// One thing said or done. A message may hold several.
@@ -115,6 +116,19 @@ impl Conversation {
     pub fn has_unseen_parts(&self) -> bool {
         self.has_unseen_parts
     }
+
+    /// Whether the model was shown something that is not text here: an image, a sound, a file, or the
+    /// results of a search that the provider ran.
+    pub fn has_unread_parts(&self) -> bool {
+        self.has_unread_parts
+    }
+}
+
+/// Whether a part of a reply comes from a tool that the provider ran, or quotes a source that it holds.
+pub fn is_providers_evidence(part: &Value) -> bool {
+    let is_its_call = |kind: &str| kind.ends_with("_call") && part.field("call_id").is_none();
+    part.text("type").is_some_and(|kind| is_its_call(kind) || kind.ends_with("_tool_result"))
+        || part.field("citations").is_some()
 }
 
 fn messages(request: &Value) -> Result<&[Value], Malformed> {

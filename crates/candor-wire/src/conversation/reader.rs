@@ -8,7 +8,7 @@ use super::join::Joiner;
 use super::{CallResult, Content, Conversation, Turn, smolagents};
 use crate::call::{chat_call, function_call, responses_call};
 use crate::json::Fields;
-use crate::{Malformed, ToolCall};
+use crate::{Arguments, Malformed, ToolCall};
 
 pub(super) struct Reader<'a> {
     conversation: Conversation,
@@ -109,6 +109,17 @@ impl<'a> Reader<'a> {
                 let error = item.field("error");
                 self.result(Some(id), error.or(item.field("output")), error.is_some() || flagged(item))?;
             }
+            kind @ ("file_search_call" | "code_interpreter_call" | "web_search_call") => {
+                // Its results are there only if the request asked to `include` them.
+                let found = ["results", "outputs"].into_iter().find_map(|name| item.field(name)?.as_array());
+                self.conversation.has_unread_parts |= found.is_none();
+                let texts =
+                    found.into_iter().flatten().filter_map(|one| one.text("text").or(one.text("logs")));
+                let text = Value::from(texts.collect::<Vec<_>>().join("\n"));
+                let (id, name) = (item.required_text("id")?, kind.trim_end_matches("_call").to_owned());
+                self.call(ToolCall { id: id.to_owned(), name, arguments: Arguments::none() });
+                self.result(Some(id), Some(&text), flagged(item))?;
+            }
             kind if kind.ends_with("_call_output") => {
                 self.result(item.text("call_id"), item.field("output"), flagged(item))?;
             }
@@ -142,7 +153,14 @@ impl<'a> Reader<'a> {
             } else if is_result {
                 self.result(part.text("tool_use_id"), part.field("content"), flagged(part))?;
             } else {
+                let before = texts.len();
                 collect_text(part, &mut texts)?;
+                self.conversation.has_unread_parts |= speaker == Speaker::User && texts.len() == before;
+                // The provider copies these from the source; the model does not write them.
+                let citations = part.field("citations").and_then(Value::as_array).into_iter().flatten();
+                for quoted in citations.filter_map(|citation| citation.text("cited_text")) {
+                    self.say(Speaker::System, quoted.to_owned());
+                }
             }
         }
         self.say(speaker, texts.join(separator));

@@ -286,6 +286,7 @@ impl Agent {
         let mut facts = self.parts.facts.clone();
         facts.given(&state.question);
         context.ledger().add_to(&mut facts);
+        context.ledger().add_uncorrected_to(&mut facts, &state.question);
         facts
     }
 }

@@ -270,14 +270,9 @@ impl Context<'_> {
         } else if result.as_ref().is_err_and(|failure| failure.cause() == Cause::Cancelled) {
             self.stop.get_or_insert(Stop::Cancelled);
         }
-        self.ledger.push(Record::new(
-            self.round,
-            tool,
-            job.call.subject,
-            job.call.arguments,
-            job.attempts,
-            result.clone(),
-        ));
+        let Call { target, subject, arguments } = job.call;
+        let record = Record::new(self.round, tool, subject, arguments, job.attempts, result.clone());
+        self.ledger.push(record.with_effect(target.effect()));
         result
     }
 

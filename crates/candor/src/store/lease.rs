@@ -26,6 +26,10 @@ impl Holder {
         let id = format!("{}-{:016x}", std::process::id(), fastrand::u64(..));
         Self { id, leases: AtomicUsize::new(0), beating: AtomicBool::new(false) }
     }
+
+    pub fn leases(&self) -> usize {
+        self.leases.load(Ordering::Relaxed)
+    }
 }
 
 /// The right to append to one run.
@@ -116,7 +120,7 @@ async fn keep_alive(store: Weak<Inner>) {
     loop {
         tokio::time::sleep(HEARTBEAT).await;
         let Some(store) = store.upgrade() else { return };
-        if store.holder.leases.load(Ordering::Relaxed) > 0
+        if store.holder.leases() > 0
             && let Err(error) = store.beat().await
         {
             tracing::warn!(%error, "the heartbeat failed; another process may take over this one's runs");

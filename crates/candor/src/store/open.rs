@@ -35,7 +35,10 @@ impl Store {
             migrate(&inner.writer).await?;
             Ok::<_, Box<dyn std::error::Error + Send + Sync>>(Self(Arc::new(inner)))
         };
-        opened.await.map_err(|error| StoreError(format!("cannot open the store {name}: {error}")))
+        opened.await.map_err(|error| {
+            let hint = if error.to_string().contains("disk I/O") { "; is its disk full?" } else { "" };
+            StoreError(format!("cannot open the store {name}: {error}{hint}"))
+        })
     }
 }
 

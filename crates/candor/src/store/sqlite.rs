@@ -1,10 +1,12 @@
 //! The thread that writes to a SQLite file.
 //!
 //! sqlx crosses to its own thread and back for every statement, which costs more than the statement. Here
-//! a write crosses once, and all the writes that are waiting share a transaction and a sync.
+//! a write crosses once, and all the writes that are waiting share a transaction and a sync. A run that has
+//! its thread to itself does not cross at all.
 
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak, mpsc};
 use std::time::Duration;
 
 use rusqlite::types::{ToSqlOutput, ValueRef};
@@ -26,7 +28,19 @@ enum Request {
 
 /// The thread ends when this is closed or dropped.
 #[derive(Debug)]
-pub(super) struct Writer(mpsc::Sender<Request>);
+pub(super) struct Writer {
+    requests: mpsc::Sender<Request>,
+    /// The thread owns it, so that the file is closed when the thread ends.
+    file: Weak<File>,
+}
+
+#[derive(Debug)]
+struct File {
+    connection: Mutex<Connection>,
+    patience: Duration,
+    /// Writes that were handed to the thread, and are not done.
+    waiting: AtomicUsize,
+}
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
@@ -55,25 +69,39 @@ impl Writer {
         )?;
         let (requests, inbox) = mpsc::channel();
         let thread = std::thread::Builder::new().name("candor-store".to_owned());
-        thread.spawn(move || serve(connection, &inbox)).map_err(|error| StoreError(error.to_string()))?;
-        Ok(Self(requests))
+        let owned =
+            Arc::new(File { connection: Mutex::new(connection), patience, waiting: AtomicUsize::new(0) });
+        let file = Arc::downgrade(&owned);
+        thread.spawn(move || serve(owned, &inbox)).map_err(|error| StoreError(error.to_string()))?;
+        Ok(Self { requests, file })
+    }
+
+    /// Commits on the caller's thread, unless that would mean waiting or overtaking another write. `None` if
+    /// nothing was committed, for whatever reason: [`Self::write`] then finds out.
+    pub fn write_here(&self, write: &Write) -> Option<Written> {
+        let file =
+            self.file.upgrade().filter(|file| file.waiting.load(Ordering::SeqCst) == 0 && !write.durable)?;
+        let connection = file.connection.try_lock().ok()?;
+        connection.busy_timeout(Duration::ZERO).ok()?;
+        commit(&connection, &[write]).ok()?.pop()
     }
 
     pub async fn write(&self, write: Write) -> Result<Written, StoreError> {
         let closed = || StoreError("the store is closed".to_owned());
         let (reply, written) = oneshot::channel();
-        self.0.send(Request::Write(write, reply)).map_err(|_| closed())?;
+        self.file.upgrade().ok_or_else(closed)?.waiting.fetch_add(1, Ordering::SeqCst);
+        self.requests.send(Request::Write(write, reply)).map_err(|_| closed())?;
         written.await.map_err(|_| closed())?
     }
 
     pub async fn close(&self) {
         let (closing, closed) = oneshot::channel();
-        drop(self.0.send(Request::Close(closing)));
+        drop(self.requests.send(Request::Close(closing)));
         drop(closed.await);
     }
 }
 
-fn serve(connection: Connection, inbox: &mpsc::Receiver<Request>) {
+fn serve(file: Arc<File>, inbox: &mpsc::Receiver<Request>) {
     let mut closing = None;
     while closing.is_none()
         && let Ok(first) = inbox.recv()
@@ -85,14 +113,18 @@ fn serve(connection: Connection, inbox: &mpsc::Receiver<Request>) {
                 Request::Close(done) => closing = Some(done),
             }
         }
-        answer(&connection, batch);
+        let connection = file.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        // Holding the connection now keeps their place.
+        file.waiting.fetch_sub(batch.len(), Ordering::SeqCst);
+        answer(&connection, file.patience, batch);
     }
-    drop(connection);
+    drop(file);
     drop(closing);
 }
 
-fn answer(connection: &Connection, batch: Vec<(Write, Reply)>) {
-    match commit(connection, &batch) {
+fn answer(connection: &Connection, patience: Duration, batch: Vec<(Write, Reply)>) {
+    let writes: Vec<&Write> = batch.iter().map(|(write, _)| write).collect();
+    match connection.busy_timeout(patience).and_then(|()| commit(connection, &writes)) {
         Ok(results) => {
             batch.into_iter().zip(results).for_each(|((_, reply), written)| drop(reply.send(Ok(written))));
         }
@@ -100,7 +132,7 @@ fn answer(connection: &Connection, batch: Vec<(Write, Reply)>) {
         Err(error)
             if batch.len() > 1 && error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy) =>
         {
-            batch.into_iter().for_each(|single| answer(connection, vec![single]));
+            batch.into_iter().for_each(|single| answer(connection, patience, vec![single]));
         }
         Err(error) => {
             let StoreError(message) = error.into();
@@ -109,14 +141,14 @@ fn answer(connection: &Connection, batch: Vec<(Write, Reply)>) {
     }
 }
 
-fn commit(connection: &Connection, batch: &[(Write, Reply)]) -> rusqlite::Result<Vec<Written>> {
-    let durable = batch.iter().any(|(write, _)| write.durable);
+fn commit(connection: &Connection, batch: &[&Write]) -> rusqlite::Result<Vec<Written>> {
+    let durable = batch.iter().any(|write| write.durable);
     if durable {
         connection.execute_batch("PRAGMA synchronous = FULL")?;
     }
     let step = |sql| connection.prepare_cached(sql)?.execute([]);
     let results = step("BEGIN IMMEDIATE").and_then(|_| {
-        let results = batch.iter().map(|(write, _)| apply(connection, write)).collect::<Result<_, _>>()?;
+        let results = batch.iter().map(|write| apply(connection, write)).collect::<Result<_, _>>()?;
         step("COMMIT").map(|_| results)
     });
     if !connection.is_autocommit() {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use futures_util::TryStreamExt;
 use sqlx::{AssertSqlSafe, Either, Executor, Row as _};
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use super::{Inner, StoreError, storable};
 
@@ -103,7 +104,12 @@ macro_rules! bound {
 impl Inner {
     pub(super) async fn write(&self, write: Write) -> Result<Written, StoreError> {
         if let Some(file) = &self.file {
-            return file.write(write).await;
+            let has_one_thread = Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread;
+            let done = (has_one_thread && self.holder.leases() <= 1).then(|| file.write_here(&write));
+            return match done.flatten() {
+                Some(written) => Ok(written),
+                None => file.write(write).await,
+            };
         }
         // PostgreSQL syncs every commit. It must: a worker outlives its crash, and would leave a hole.
         on_pool!(&self.writer, pool => {

@@ -102,7 +102,8 @@ impl HttpTool {
         };
         match self.returns.as_ref().map(|schema| schema.validate(&value)) {
             Some(Err(reason)) => Err(unreadable(format!("the reply has the wrong shape: {reason}"))),
-            _ => Ok(value),
+            _ if matches!(self.reply, ReplyKind::Text) => Ok(value),
+            _ => Ok(super::long_integers::kept_as_text(response.body()).unwrap_or(value)),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod http;
+mod long_integers;
 pub(crate) mod mcp;
 mod schema;
 mod statuses;

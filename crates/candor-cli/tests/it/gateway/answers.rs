@@ -165,7 +165,7 @@ fn a_loop_stops_at_each_limit_before_more_is_spent() {
 
 #[test]
 fn a_write_in_doubt_is_withheld_until_a_person_resolves_it() {
-    let file = minimal("writes = [\"pay_invoice\"]\nsubject = { pay_invoice = \"invoice\" }");
+    let file = minimal(PAYING);
     for (finding, repeat, answer) in [("--not-applied", 200, 424), ("--applied", 424, 200)] {
         let gateway = Gateway::echoing(&file, &[]);
         let timed_out = conversation(&[(pay("INV-1001"), "Error: timed out")]);
@@ -264,4 +264,68 @@ fn a_fault_replaces_the_results_of_the_agents_own_tool() {
     let gateway = Gateway::echoing(&minimal(""), &["--fault", "get_invoices=401@2"]);
     let got = gateway.chat(&acme_then(r#"[{"amount_due": 875}]"#), say("Globex owes $875."));
     assert_eq!((got.status, gateway.lab.told()), (424, vec![ACME.to_owned(), EXPIRED.to_owned()]));
+}
+
+const PAYING: &str = "writes = [\"pay_invoice\"]\nsubject = { pay_invoice = \"invoice\" }";
+
+#[test]
+fn a_write_with_valid_arguments_stays_in_doubt_whatever_its_error_calls_them() {
+    let gateway = Gateway::echoing(&minimal(PAYING), &[]);
+    let messages = conversation(&[(pay("INV-1001"), "Error invoking tool 'pay_invoice': Field required")]);
+    for (required, status) in [("invoice", 424), ("amount", 200)] {
+        let tools = json!([{"function": {"name": "pay_invoice", "parameters": {"required": [required]}}}]);
+        let request = json!({"messages": messages, "tools": tools, "reply": {"choices": [pay("INV-1001")]}});
+        assert_eq!(gateway.post(CHAT, &request).status, status);
+    }
+}
+
+#[test]
+fn a_doubt_outlasts_its_turn_and_is_not_settled_by_another_conversations() {
+    let gateway = Gateway::echoing(&minimal(PAYING), &[]);
+    let mut messages = conversation(&[(pay("INV-1001"), "Error: timed out")]);
+    messages.push(user("Did it go through?"));
+    let stopped = gateway.chat(&messages, say("Yes."));
+    assert_eq!(stopped.verdict(), (424, "needs_human"));
+    assert_eq!(gateway.chat(&messages, say("Yes.")).verdict(), (200, "partial"));
+
+    gateway.lab.candor(&["runs", "resolve", &stopped.headers["candor-run"], "--not-applied"]);
+    assert_eq!(gateway.chat(&messages, pay("INV-1001")).status, 200);
+    messages[0] = user("Another customer's question.");
+    assert_eq!(gateway.chat(&messages, pay("INV-1001")).verdict(), (424, "needs_human"));
+}
+
+#[test]
+fn a_total_that_an_earlier_answer_worked_out_may_be_repeated() {
+    let gateway = Gateway::echoing(&minimal(""), &[]);
+    for (total, status) in [("$355", 200), ("$365", 424)] {
+        let mut messages = conversation(&[(look_up(&["ACME"]), r#"{"base_fare": 310, "seat_fee": 45}"#)]);
+        let earlier = say(&format!("The fare is $310 and the seat is $45, for a total of {total}."));
+        messages.extend([earlier["message"].clone(), user("How much again?")]);
+        assert_eq!(gateway.chat(&messages, say(&format!("It is {total}."))).status, status);
+    }
+}
+
+#[test]
+fn a_providers_search_is_evidence_if_its_results_are_shown_and_named_if_not() {
+    let gateway = Gateway::echoing(&minimal(""), &[]);
+    for (results, status) in [(json!([{"text": "The fee is $25."}]), 200), (Value::Null, 424)] {
+        let mut reply = response("r", "The fee is $25.");
+        let search =
+            json!({"type": "file_search_call", "id": "a", "status": "completed", "results": results});
+        reply["output"].as_array_mut().unwrap().insert(0, search);
+        let got = gateway.post("/v1/responses", &json!({"input": "The fee?", "reply": reply}));
+        assert_eq!((got.status, got.body.contains("cannot read")), (status, status == 424));
+    }
+    let cited = json!({"type": "text", "text": "The fee is $25.", "citations": [{"cited_text": "Fee: $25"}]});
+    let reply = json!({"content": [cited], "stop_reason": "end_turn"});
+    let got = gateway.post("/v1/messages", &json!({"messages": [user("The fee?")], "reply": reply}));
+    assert_eq!(got.verdict(), (200, "complete"));
+}
+
+#[test]
+fn what_could_never_be_checked_is_not_sent() {
+    let gateway = Gateway::echoing(&minimal(""), &[]);
+    assert_eq!(gateway.post(CHAT, &json!({"messages": [user("Hello")], "n": 2})).status, 400);
+    assert_eq!(gateway.post("/v1/responses", &json!({"input": "Hello", "background": true})).status, 400);
+    assert_eq!(gateway.lab.counts(), (0, 0));
 }

@@ -1,0 +1,74 @@
+//! Targets that call a parser directly.
+
+use anyhow::{Context, Result};
+use bioagent_qc::{Profile, Since, ThresholdOverride};
+use bioagent_vcf::Regions;
+use candor::{Draft, Facts};
+use candor_wire::{Api, Buffered};
+use serde_json::{Value, json};
+
+use crate::{parts, scratch};
+
+/// An answer, the question, and the results of tools.
+pub fn claims(bytes: &[u8]) -> Result<()> {
+    let mut texts = parts(bytes).map(String::from_utf8_lossy);
+    let (answer, question) = (texts.next().context("no answer")?, texts.next().context("no question")?);
+    let mut facts = Facts::new();
+    facts.given(&question);
+    facts.paper("90000001", &question);
+    facts.failed("get_invoices", Some("Initech"), &json!({"customer": "Initech"}), None);
+    facts.value(&[("run", "run1"), ("type", "indel"), ("measure", "f1")], 0.9312);
+    facts.minimum(&[("type", "indel"), ("measure", "f1")], 0.95);
+    facts.status(&[("run", "run1")], Some(false));
+    facts.count(&["alert", "alerts"], Some(2));
+    for (text, subject) in texts.zip(["ACME", "Globex"].into_iter().cycle()) {
+        let result = serde_json::from_str(&text).unwrap_or_else(|_| Value::from(text));
+        facts.result("get_invoices", Some(subject), &json!({"customer": subject}), &result);
+    }
+    assert_eq!(Draft::check(&*answer, &facts), Draft::check(&*answer, &facts), "a replay would differ");
+    facts.answered(&answer);
+    Ok(())
+}
+
+/// A model's reply, whole or streamed.
+pub fn reply(bytes: &[u8]) -> Result<()> {
+    candor_wire::decode_error(bytes);
+    for api in [Api::Anthropic, Api::ChatCompletions, Api::Responses] {
+        if let Ok(Ok(sent)) = Buffered::whole(api, bytes).map(|reply| reply.with_notice("Notice.")) {
+            assert!(Buffered::whole(api, &sent).is_ok(), "a notice broke the reply");
+        }
+        if let Ok(Ok(sent)) = Buffered::streamed(api, bytes).map(|reply| reply.with_notice("Notice.")) {
+            assert!(Buffered::streamed(api, &sent).is_ok(), "a notice broke the stream");
+        }
+    }
+    Ok(())
+}
+
+pub fn transcript(bytes: &[u8]) -> Result<()> {
+    candor_gateway::Auditor::default().audit(&serde_json::from_slice(bytes)?)?;
+    Ok(())
+}
+
+/// A profile, and on each line the short values of flags and headers.
+pub fn profile(bytes: &[u8]) -> Result<()> {
+    for line in String::from_utf8_lossy(bytes).lines() {
+        drop((line.parse::<ThresholdOverride>(), line.parse::<Since>()));
+        candor_core::retry::parse_retry_after(line, 1_767_225_600_000);
+    }
+    Profile::parse("lab.toml", bytes)?;
+    Ok(())
+}
+
+pub fn sheet(bytes: &[u8]) -> Result<()> {
+    bioagent::read_sheet(&scratch("sheet.csv", bytes)).map(drop)
+}
+
+/// Two replicates, and perhaps their regions.
+pub fn vcf(bytes: &[u8]) -> Result<()> {
+    let mut files = parts(bytes);
+    let mut replicate = |name: &str| Some((name.to_owned(), scratch(name, files.next()?)));
+    let replicates = [replicate("a.vcf").context("no VCF")?, replicate("b.vcf").context("one VCF")?];
+    let regions = files.next().map(|bed| Regions::read(&scratch("panel.bed", bed))).transpose()?;
+    bioagent_vcf::compare("S1", &replicates, regions.as_ref(), &|_, _| {})?;
+    Ok(())
+}
