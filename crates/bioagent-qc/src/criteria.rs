@@ -110,12 +110,6 @@ impl FromStr for ThresholdOverride {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Last(pub NonZeroUsize);
 
-impl Last {
-    pub fn count(self) -> usize {
-        self.0.get()
-    }
-}
-
 impl FromStr for Last {
     type Err = InvalidValue;
 

@@ -148,7 +148,7 @@ fn take_scope(words: &mut Vec<Word>, subject: &Subject) -> Result<Option<Scope>,
         return Ok((all || !scope.is_everything()).then_some(scope));
     }
     if let Some(last) = scope.last.take() {
-        let newest = subject.basis.evidence.runs.iter().rev().take(last.count());
+        let newest = subject.basis.evidence.runs.iter().rev().take(last.0.get());
         scope.runs.extend(newest.map(|run| run.name.clone()));
     }
     if scope.runs.is_empty() || scope.since.is_some() {

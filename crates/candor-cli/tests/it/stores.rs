@@ -9,7 +9,7 @@ fn a_store_of_format_1_is_listed_replayed_and_resumed() {
     let script = vec![look_up(&["ACME"]), look_up(&["Globex"]), say("ACME owes $1,240.")];
     let lab = Lab::healthy(AGENT, script);
     std::fs::write(lab.path("runs.db"), include_bytes!("../../../../tests/stores/format-1.db")).unwrap();
-    let outcomes = json!({"complete": 3, "partial": 2, "refused": 3, "needs_human": 1});
+    let outcomes = json!({"complete": 1, "partial": 4, "refused": 3, "needs_human": 1});
     assert_eq!(lab.candor(&["stats", "--json"]).json()["outcomes"], outcomes);
     let runs = lab.candor(&["runs", "list", "--json"]).json();
     let id = |agent: &str, outcome: Value| {

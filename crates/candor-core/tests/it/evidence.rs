@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use candor_core::contract::{Contract, Draft};
-use candor_core::failure::{Class, Effect, Fault};
+use candor_core::contract::{Claims, Contract, Draft};
+use candor_core::failure::{Cause, Class, Effect, Fault};
 use candor_core::gap::Gap;
 use candor_core::ledger::{Admission, Ledger, Record};
 use candor_core::outcome::{Ending, Outcome};
@@ -136,4 +136,124 @@ fn a_refusal_says_which_writes_may_have_been_applied() {
         let ending = Ending::refuse(&ledger, Vec::new());
         assert_eq!(ending.message().unwrap().ends_with("\nMay have been applied: put."), is_named);
     }
+}
+
+#[test]
+fn an_unsupported_answer_ends_as_the_contract_says() {
+    let ledger = ledger(&[(1, "get", "ACME", 200)]);
+    let mut facts = candor_claims::Facts::new();
+    ledger.add_to(&mut facts);
+    for (claims, outcome) in [
+        (Claims::Enforce, Outcome::Refused),
+        (Claims::Flag, Outcome::Partial),
+        (Claims::Off, Outcome::Complete),
+    ] {
+        let draft = Draft::check("ACME owes $77.", &facts);
+        assert_eq!((draft.text(), draft.unsupported().len()), ("ACME owes $77.", 1));
+        let ending = Ending::judge(&Contract::any_tool().with_claims(claims), &ledger, draft);
+        assert_eq!((ending.outcome(), ending.notice().is_some()), (outcome, claims == Claims::Flag));
+        assert_eq!(ending.answer().is_some_and(|text| text.ends_with("$77.")), claims != Claims::Enforce);
+    }
+}
+
+#[test]
+fn a_ledger_gives_the_claim_check_its_results_and_its_failures() {
+    let mut facts = candor_claims::Facts::new();
+    let mut ledger = ledger(&[(1, "get", "Globex", 401), (1, "model", "Initech", 500)]);
+    ledger.push(Record::new(
+        1,
+        "get".into(),
+        Some("ACME".into()),
+        json!({}),
+        1,
+        Ok(Arc::new(json!({"owed": 77}))),
+    ));
+    ledger.add_to(&mut facts);
+    for (text, flagged) in
+        [("ACME owes $77.", 0), ("Globex has no invoices.", 1), ("Initech has no invoices.", 0)]
+    {
+        assert_eq!(Draft::check(text, &facts).unsupported().len(), flagged, "{text}");
+    }
+}
+
+#[test]
+fn a_refusal_names_each_cause_once() {
+    let message = |contract: Contract, calls: &[_]| {
+        let ending = Ending::judge(&contract, &ledger(calls), Draft::rendered(""));
+        ending.message().map(|message| message.lines().skip(1).collect::<Vec<_>>().join(" "))
+    };
+    let expired = "- get for a: the credential was rejected (HTTP 401, 1 attempt). Retrieved: nothing.";
+    for contract in [Contract::any_tool(), Contract::require(["get"])] {
+        assert_eq!(message(contract, &[(1, "get", "a", 401)]).unwrap(), expired);
+    }
+    assert_eq!(
+        message(Contract::require(["get", "other"]), &[(1, "get", "a", 200), (1, "get", "a", 200)]).unwrap(),
+        "- other: it is required, but gave no result. Retrieved: get for a."
+    );
+    assert_eq!(message(Contract::claims_only(), &[]), None);
+}
+
+#[test]
+fn outcomes_keep_their_names_and_exit_codes() {
+    let names = [("complete", 0), ("partial", 5), ("refused", 3), ("needs_human", 4)];
+    assert_eq!(Outcome::ALL.map(|outcome| (outcome.as_str(), outcome.exit_code())), names);
+    assert_eq!(Outcome::ALL.map(|outcome| outcome.to_string().parse()), Outcome::ALL.map(Ok));
+}
+
+fn record(round: u32, tool: &str, attempts: u32, fault: Option<Fault>) -> Record {
+    let result = fault.map_or(Ok(Arc::new(json!([]))), |fault| Err(fault.classify(Effect::Read, 0)));
+    Record::new(round, tool.to_owned(), None, json!({}), attempts, result)
+}
+
+fn of(records: impl IntoIterator<Item = Record>) -> Ledger {
+    let mut ledger = Ledger::empty();
+    records.into_iter().for_each(|record| ledger.push(record));
+    ledger
+}
+
+#[test]
+fn only_a_call_to_an_unknown_tool_is_corrected_by_another_tool() {
+    for (cause, later, gaps) in
+        [(Cause::UnknownTool, "get", 0), (Cause::UnknownTool, "model", 1), (Cause::BadArguments, "get", 1)]
+    {
+        let ledger = of([record(1, "gett", 0, Some(Fault::new(cause, ""))), record(2, later, 1, None)]);
+        assert_eq!((ledger.gaps().len(), ledger.calls().failed), (gaps, 1), "{cause:?} {later}");
+    }
+}
+
+#[test]
+fn an_unsent_repeat_changes_a_gap_only_by_running_into_a_limit_and_reopens_no_tool() {
+    let denied = || record(1, "get", 1, Some(Fault::http(403, "")));
+    let unsent = |class| record(2, "get", 0, Some(Fault::new(Cause::Stated, "").with_class(class)));
+    for (class, left) in [(Class::Transient, Class::Permanent), (Class::Limit, Class::Limit)] {
+        assert_eq!(of([denied(), unsent(class)]).gaps()[0].class, left);
+    }
+    let ledger = of([denied(), denied(), unsent(Class::Transient), denied()]);
+    assert!(matches!(
+        ledger.admit("get", Some(&json!({"n": 1})), Effect::Read, 1),
+        Admission::Settled(Err(_))
+    ));
+}
+
+#[test]
+fn the_same_call_is_sent_again_only_while_that_could_help() {
+    let is_sent = |statuses: &[u16], effect| {
+        let call = |status: &u16| record(1, "get", 1, (*status != 200).then(|| Fault::http(*status, "")));
+        matches!(
+            of(statuses.iter().map(call)).admit("get", Some(&json!({})), effect, 1),
+            Admission::Send { .. }
+        )
+    };
+    let table: [(&[u16], bool); 6] = [
+        (&[200], true),
+        (&[503], true),
+        (&[503, 503], false),
+        (&[503, 503, 200], true),
+        (&[403], false),
+        (&[400], true),
+    ];
+    for (statuses, expected) in table {
+        assert_eq!(is_sent(statuses, Effect::Read), expected, "{statuses:?}");
+    }
+    assert!(!is_sent(&[200], Effect::Write));
 }

@@ -5,3 +5,4 @@ mod budgets;
 mod evidence;
 mod failures;
 mod graphs;
+mod journals;

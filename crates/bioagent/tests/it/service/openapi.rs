@@ -34,7 +34,7 @@ fn every_route_is_described_and_answers_as_described() {
     let is_api = |path: &String| path.starts_with("/api/");
     assert_eq!(
         routed.filter(is_api).collect::<BTreeSet<_>>(),
-        paths.keys().cloned().filter(is_api).collect()
+        paths.keys().filter(|path| is_api(path)).cloned().collect()
     );
 
     for (path, operations) in paths {

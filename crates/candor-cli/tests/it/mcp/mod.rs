@@ -80,7 +80,8 @@ fn each_failure_has_its_class_and_a_write_is_sent_again_only_if_it_was_turned_aw
     let asks: Misbehaviour =
         |request| result(request, json!({"resultType": "input_required", "requestState": "x"}));
     let off_schema: Misbehaviour = |request| result(request, json!({"content": [], "structuredContent": {}}));
-    let cases: [(Misbehaviour, (&str, usize), (&str, usize)); 13] = [
+    type Expected = (&'static str, usize);
+    let cases: [(Misbehaviour, Expected, Expected); 13] = [
         (|_| Reply::text(401, "raw words"), ("permanent", 1), ("permanent", 1)),
         (|_| Reply::text(429, "").header("retry-after", "0"), ("transient", 3), ("transient", 3)),
         (|_| Reply::text(503, "raw words"), ("transient", 3), ("ambiguous", 1)),
