@@ -38,7 +38,8 @@ def conversation(kilobytes: int) -> bytes:
             {"role": "tool", "tool_call_id": f"call_{turn}", "content": json.dumps(invoices)},
             {"role": "assistant", "content": f"{name} has 8 open invoices, all due in March. " * 4},
         ]
-        messages += added
+        # The answer is about the first customer, who is asked about last.
+        messages[1:1] = added
         size, turn = size + len(json.dumps(added)), turn + 1
     return json.dumps({"model": "stand-in", "messages": messages[:-1]}).encode()
 

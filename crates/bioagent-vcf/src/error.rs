@@ -45,7 +45,7 @@ pub enum Cause {
     Empty,
     #[error("is not a VCF: it does not start with ##fileformat=VCF")]
     NotVcf,
-    #[error("is BCF; convert it with `bcftools view -Oz`")]
+    #[error("is BCF; convert it with bcftools view -Oz")]
     Bcf,
     #[error("is UTF-16 text; save it as UTF-8")]
     Utf16,
@@ -65,7 +65,7 @@ pub enum Cause {
     NoColumnLine,
     #[error("the #CHROM line does not have the VCF columns, separated by tabs")]
     BadColumnLine,
-    #[error("a second #CHROM line; join VCFs with `bcftools concat`")]
+    #[error("a second #CHROM line; join VCFs with bcftools concat")]
     SecondHeader,
     #[error("is a sites-only VCF: it has no sample column, so no genotypes")]
     SitesOnly,
@@ -79,9 +79,9 @@ pub enum Cause {
     Field { field: &'static str, text: String },
     #[error("FORMAT has no GT, so there is no genotype to compare")]
     NoGenotype,
-    #[error("is not sorted: position {position} follows {previous}; sort it with `bcftools sort`")]
+    #[error("is not sorted: position {position} follows {previous}; sort it with bcftools sort")]
     Unsorted { position: u32, previous: u32 },
-    #[error("is not sorted: contig {0} resumes after another; sort it with `bcftools sort`")]
+    #[error("is not sorted: contig {0} resumes after another; sort it with bcftools sort")]
     ContigResumes(String),
     #[error("has a header but no records")]
     NoRecords,

@@ -216,7 +216,11 @@ impl Assessment {
             self.miss(tool, None, detail.to_owned());
         }
         if no_trend && fail_on.contains(&Signal::Drift) {
-            self.miss(tool, None, "The profile requires a drift test, but there are too few runs".to_owned());
+            self.miss(
+                tool,
+                None,
+                "The profile requires a drift test, but there are too few runs: it takes 10".to_owned(),
+            );
         }
     }
 

@@ -117,7 +117,7 @@ fn for_replicates(assessment: &Assessment) -> Vec<Step> {
     }
     if let Some([a, b]) = failed().find_map(|check| check.pair.as_ref()) {
         steps.push(Step::run(
-            Text::from(format!("List the calls that {a} and {b} do not share. "))
+            Text::from(format!("List the calls that {a} and {b} do not share (both files need an index). "))
                 .and(Text::ours("If they lie off target, compare again with `--regions`:")),
             "bcftools isec -f PASS,. -p unshared FIRST.vcf.gz SECOND.vcf.gz",
         ));

@@ -74,7 +74,8 @@ fn step(refusal: &Refusal, gap: &Gap, address: Option<&str>) -> Option<Step> {
         "get_pipeline_runs" => {
             format!("Check the spelling and letter case of {sample}, and that this is the pipeline that ran it.").into()
         }
-        _ if has("get_pipeline_runs") => return None,
+        // With no runs, or no route to them, the other routes' replies say nothing more.
+        _ if refusal.gaps.iter().any(|gap| gap.tool == "get_pipeline_runs") => return None,
         "get_concordance_results" => format!(
             "The pipeline knows {sample}, but has no results for it yet. Wait for a running run to finish, or check that the benchmarking step stored its results."
         )

@@ -38,8 +38,5 @@ fn a_damaged_vcf_is_an_error() {
     {
         assert!(kind(cut).unwrap_err().contains("cut off"));
     }
-    assert_eq!(
-        kind(bgzf("BCF\x02\x02", 99)).unwrap_err(),
-        "file: is BCF; convert it with `bcftools view -Oz`"
-    );
+    assert_eq!(kind(bgzf("BCF\x02\x02", 99)).unwrap_err(), "file: is BCF; convert it with bcftools view -Oz");
 }

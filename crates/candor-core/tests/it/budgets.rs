@@ -38,6 +38,7 @@ fn money_is_checked_before_it_is_spent_and_never_without_a_price() {
         budget.take_turn(280, 500, Some(PRICE)).unwrap_err().detail(),
         "the limit on usd (100) was reached"
     );
+    assert_eq!(budget.take_turn(40, 500, Some(TokenPrice { output: 2.0, ..PRICE })), Ok(30));
     assert!(self::budget(|limits| limits.usd = Some(f64::NAN)).take_turn(1, 500, Some(PRICE)).is_err());
 }
 
