@@ -24,7 +24,7 @@ pub fn blocks(language: &str) -> Vec<String> {
     pages().into_iter().flat_map(of_page).collect()
 }
 
-/// The arguments of each line that calls `command`, directly or by `cargo run`.
+/// The arguments of each distinct call of `command`, directly or by `cargo run`.
 pub fn calls(command: &str, package: &str) -> Vec<Vec<String>> {
     let prefixes = [format!("{command} "), format!("cargo run -p {package} -- ")];
     let arguments = |line: &str| {
@@ -32,5 +32,7 @@ pub fn calls(command: &str, package: &str) -> Vec<Vec<String>> {
         let words = words.into_iter().take_while(|word| !["&", ">", "|"].contains(&word.as_str()));
         Some(words.map(|word| if word == "ID" { "last".to_owned() } else { word }).collect())
     };
-    blocks("sh").join("\n").replace("\\\n", "").lines().filter_map(arguments).collect()
+    let mut seen = std::collections::BTreeSet::new();
+    let text = blocks("sh").join("\n").replace("\\\n", "");
+    text.lines().filter_map(arguments).filter(|call: &Vec<String>| seen.insert(call.clone())).collect()
 }
