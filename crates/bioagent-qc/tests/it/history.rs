@@ -80,6 +80,8 @@ fn history_moves_the_verdict_only_where_the_profile_says() {
     assert_eq!(verdicts(&FALLING[..9], &on_drift).0, Verdict::Incomplete);
     let on_rule = profile(&format!("[history]\nfail_on = [\"1-3s\"]\n{BASELINE}"));
     assert_eq!(verdicts(&[0.955, 0.975], &on_rule), (Verdict::Fail, Verdict::Pass));
+    assert_eq!(verdicts(&[0.975, 0.975], &on_rule).0, Verdict::Pass);
+    assert_eq!(verdicts(&[0.975, 0.975], &profile("[history]\nfail_on = [\"1-3s\"]")).0, Verdict::Incomplete);
 }
 
 #[test]

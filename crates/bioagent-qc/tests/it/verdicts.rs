@@ -163,6 +163,24 @@ fn strata_rank_weakest_first_and_fail_only_by_a_profile() {
     assert_eq!(verdict("[strata.homopolymers]\nindel.recall = 0.8"), Verdict::Pass);
     assert_eq!(verdict("[strata.d16_plus]\nindel.recall = 0.91"), Verdict::Fail);
     assert_eq!(verdict("[strata.misspelt]\nindel.recall = 0.1"), Verdict::Incomplete);
+    let strict = assess_by(&evidence, &profile("[strata.d16_plus]\nindel.recall = 0.91"));
+    let failed = strict.checks().filter(|(_, check)| check.failed());
+    let places: Vec<_> = failed.map(|(_, check)| check.stratum.as_ref().map(Stratum::title)).collect();
+    assert_eq!(places, [Some("deletions of 16 bp or more".to_owned())]);
+}
+
+#[test]
+fn a_run_dated_exactly_at_the_start_of_the_scope_is_in_it() {
+    let mut evidence = indel_scores(&[0.99]);
+    evidence.runs[0].date = Some("2026-03-01T00:00:00Z".parse().unwrap());
+    assert_eq!(assess_by(&evidence, &scoped(None, Some("2026-03-01"), &[])).runs.len(), 1);
+}
+
+#[test]
+fn figures_that_rest_on_no_variant_are_not_a_pass() {
+    let figures = json!({"replicates": [], "n_variants": 0, "icc": 1.0, "median_cv": 0.0, "pairs": []});
+    let reproducibility = Source::Available(serde_json::from_value(figures).unwrap());
+    assert_eq!(assess(&Evidence { reproducibility, ..indel_scores(&[0.99]) }).verdict, Verdict::Incomplete);
 }
 
 #[test]

@@ -257,3 +257,16 @@ fn the_same_call_is_sent_again_only_while_that_could_help() {
     }
     assert!(!is_sent(&[200], Effect::Write));
 }
+
+#[test]
+fn a_reply_that_was_too_large_is_not_asked_for_again() {
+    let ledger = of([record(1, "get", 1, Some(Fault::new(Cause::TooLarge, "")))]);
+    assert!(matches!(ledger.admit("get", Some(&json!({})), Effect::Read, 1), Admission::Settled(Err(_))));
+}
+
+#[test]
+fn a_stop_for_a_person_names_the_write_in_doubt_and_no_other_failure() {
+    let ending = Ending::needs_human(&ledger(&[(1, "get", "a", 404), (2, "pay", "b", 503)]), "POST /pay");
+    let message = ending.message().unwrap();
+    assert!(message.contains("pay for b") && message.contains("POST /pay") && !message.contains("get for a"));
+}
