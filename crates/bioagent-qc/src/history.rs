@@ -14,7 +14,7 @@ use crate::stats::{MannKendall, mann_kendall, mean_and_sd};
 use crate::value::{InvalidValue, choose, serde_as_text};
 
 /// The normal approximation to Mann-Kendall's S is poor on fewer runs.
-const MIN_DRIFT_RUNS: usize = 10;
+pub(crate) const MIN_DRIFT_RUNS: usize = 10;
 /// The test compares every pair, so it is held to the newest runs.
 const MAX_DRIFT_RUNS: usize = 500;
 /// Keeps a value that lies on a control limit inside it, and tells no spread from rounding noise.

@@ -58,10 +58,15 @@ impl Record {
         self.result.as_ref().err()
     }
 
+    /// Letter case and outer space do not tell subjects apart.
+    fn subject_key(&self) -> Option<String> {
+        Some(self.subject.as_ref()?.trim().to_lowercase())
+    }
+
     fn is_about_the_same_as(&self, other: &Self) -> bool {
         self.tool == other.tool
-            && match (&self.subject, &other.subject) {
-                (Some(a), Some(b)) => a.trim().to_lowercase() == b.trim().to_lowercase(),
+            && match (self.subject_key(), other.subject_key()) {
+                (Some(a), Some(b)) => a == b,
                 _ => self.arguments == other.arguments,
             }
     }
@@ -158,10 +163,9 @@ impl Ledger {
     #[doc(hidden)]
     pub fn add_uncorrected_to(&self, facts: &mut Facts, question: &str) {
         let question = question.to_lowercase();
-        let subject = |record: &Record| Some(record.subject.as_ref()?.trim().to_lowercase());
         for record in self.tool_calls().filter(|record| record.attempts > 0) {
             let failure = record.failure().filter(|failure| failure.class() == Class::Arguments);
-            let (Some(failure), Some(rejected)) = (failure, subject(record)) else { continue };
+            let (Some(failure), Some(rejected)) = (failure, record.subject_key()) else { continue };
             let may_correct = |other: String| {
                 other.contains(&rejected)
                     || rejected.contains(&other)
@@ -169,7 +173,7 @@ impl Ledger {
             };
             let successes =
                 self.tool_calls().filter(|other| other.tool == record.tool && other.result.is_ok());
-            if !successes.filter_map(subject).any(may_correct) {
+            if !successes.filter_map(Record::subject_key).any(may_correct) {
                 facts.failed(&record.tool, Some(&rejected), &record.arguments, Some(&failure.for_model()));
             }
         }

@@ -10,7 +10,7 @@ use crate::check::{Check, Lack, Reading, Verdict};
 use crate::criteria::{Criteria, Since};
 use crate::evidence::{Evidence, Origin, Run, RunStatus, Source, Tool};
 use crate::findings;
-use crate::history::{ControlLimits, History, Signal, Trend};
+use crate::history::{ControlLimits, History, MIN_DRIFT_RUNS, Signal, Trend};
 use crate::metric::Metric;
 use crate::replicates::Reproducibility;
 use crate::stats::{Interval, wilson};
@@ -219,7 +219,9 @@ impl Assessment {
             self.miss(
                 tool,
                 None,
-                "The profile requires a drift test, but there are too few runs: it takes 10".to_owned(),
+                format!(
+                    "The profile requires a drift test, but there are too few runs: it takes {MIN_DRIFT_RUNS}"
+                ),
             );
         }
     }

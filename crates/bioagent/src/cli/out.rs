@@ -54,7 +54,10 @@ impl OutFile {
 /// Leaves the old file whole if the new one cannot be written, as on a full disk.
 pub fn replace_file(path: &Path, content: &[u8]) -> anyhow::Result<()> {
     let replace = || -> std::io::Result<()> {
-        let old = fs::symlink_metadata(path).ok();
+        let old = match fs::symlink_metadata(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
         // A link or a device must stay what it is.
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return fs::write(path, content);

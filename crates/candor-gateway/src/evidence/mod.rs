@@ -87,10 +87,11 @@ impl Rules {
                 // A lenient framework may have run a write all the same, though not without its subject.
                 let may_be_applied = effect == Effect::Write && (subject.is_some() || !subject_is_declared);
                 let restated = |cause| Fault::new(cause, &result.text).classify(effect, 0);
-                let failure = match (failure.cause(), may_be_applied, offered.accepts(&tool, &arguments)) {
-                    (Cause::Reported, false, Some(false)) => restated(Cause::BadArguments),
+                let fits = || offered.accepts(&tool, &arguments);
+                let failure = match (failure.cause(), may_be_applied) {
+                    (Cause::Reported, false) if fits() == Some(false) => restated(Cause::BadArguments),
                     // Frameworks use the same words when a tool fails to validate its service's reply.
-                    (Cause::BadArguments, true, Some(true)) => restated(Cause::Reported),
+                    (Cause::BadArguments, true) if fits() == Some(true) => restated(Cause::Reported),
                     _ => failure,
                 };
                 (Err(failure), 1, None)

@@ -138,7 +138,7 @@ async fn guard(State(security): State<Arc<Security>>, request: Request, next: Ne
     let mut response = match security.refusal(&request) {
         // A connection with an unread body is closed, and a client must not queue its next request on it.
         Some(refusal) if !request.body().is_end_stream() => {
-            ([(axum::http::header::CONNECTION, "close")], refusal).into_response()
+            ([(header::CONNECTION, "close")], refusal).into_response()
         }
         Some(refusal) => refusal,
         None => next.run(request).await,
