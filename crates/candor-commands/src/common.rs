@@ -111,7 +111,8 @@ fn dot_env() -> anyhow::Result<Environment> {
     let text = text.trim_start_matches('\u{feff}');
     // As in Python's dotenv, only `${NAME}` is a variable. The parser would cut a key short at any `$`.
     const DOLLAR: &str = "\u{e000}";
-    let text = text.replace("\\$", DOLLAR).replace('$', DOLLAR).replace(&format!("{DOLLAR}{{"), "${");
+    let text = text.replace('$', DOLLAR).replace(&format!("{DOLLAR}{{"), "${");
+    let text = text.replace(&format!("\\{DOLLAR}"), DOLLAR);
     let variables = dotenvy::from_read_iter(text.as_bytes());
     let variables =
         variables.map(|variable| variable.map(|(name, value)| (name, value.replace(DOLLAR, "$"))));

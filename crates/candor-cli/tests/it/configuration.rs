@@ -59,6 +59,9 @@ fn dot_env_fills_in_variables_and_its_mistakes_quote_no_value() {
         .unwrap();
     Ran::of(lab.asking().env_remove("INVOICE_TOKEN")).ended("complete");
     assert_eq!(lab.api.requests()[0].headers["authorization"], "Bearer from$the-file");
+    std::fs::write(lab.path(".env"), r"INVOICE_TOKEN=kept\${as}\$written").unwrap();
+    Ran::of(lab.asking().env_remove("INVOICE_TOKEN")).ended("complete");
+    assert_eq!(lab.api.requests()[1].headers["authorization"], "Bearer kept${as}$written");
 
     std::fs::write(lab.path(".env"), "A=1\nINVOICE_TOKEN=hush hush\n").unwrap();
     let ran = lab.ask();
