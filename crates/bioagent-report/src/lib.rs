@@ -7,16 +7,16 @@ mod document;
 mod plot;
 mod render;
 mod report;
+mod text;
+mod tone;
 mod write;
 
+pub use render::STYLESHEET;
 pub use report::{
     Analysis, Citation, Literature, NotSearched, Paper, Prose, Provenance, Refusal, Report, Version,
 };
 
 use document::Medium;
-
-/// For [`Report::html_fragment`]. Every rule is scoped to the fragment, so a page's own styles are safe.
-pub const STYLESHEET: &str = include_str!("render/report.css");
 
 impl Report {
     /// A partial report opens with its notice, so nothing should be put before this text.

@@ -1,6 +1,6 @@
 //! What a plot shows, in the units of its data.
 
-use crate::document::Tone;
+use crate::tone::Tone;
 
 pub struct Figure {
     pub title: String,

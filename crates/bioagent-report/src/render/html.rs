@@ -1,10 +1,14 @@
 //! HTML with no script and no `style` attribute. It is also well-formed XML.
 
-use super::{pubmed_address, svg};
-use crate::STYLESHEET;
-use crate::document::{Block, Cell, Document, Section, Span, Step, Style, Table, Text, Tone, printable};
+use super::markup::{class, each, escape};
+use super::svg;
+use crate::document::{Block, Cell, Document, Section, Step, Table};
 use crate::plot::Figure;
+use crate::text::{Span, Style, Text, printable, pubmed_address};
+use crate::tone::Tone;
 
+/// For a report's HTML fragment. Every rule is scoped to the fragment, so a page's own styles are safe.
+pub const STYLESHEET: &str = include_str!("report.css");
 const PAGE_STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
@@ -87,10 +91,6 @@ fn signature(document: &Document) -> String {
     )
 }
 
-pub fn each<T>(items: impl IntoIterator<Item = T>, render: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(render).collect()
-}
-
 fn section(section: &Section) -> String {
     format!("<section><h2>{}</h2>\n{}</section>\n", section.title, each(&section.blocks, block))
 }
@@ -165,14 +165,6 @@ fn figure(figure: &Figure) -> String {
     )
 }
 
-pub fn class(tone: Tone) -> &'static str {
-    match tone {
-        Tone::Good => "good",
-        Tone::Doubtful => "doubtful",
-        Tone::Bad => "bad",
-    }
-}
-
 fn inline(text: &Text) -> String {
     each(text.spans(), |Span { style, text }| {
         let text = escape(text);
@@ -186,10 +178,6 @@ fn inline(text: &Text) -> String {
             }
         }
     })
-}
-
-pub fn escape(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 fn css_string(text: &str) -> String {

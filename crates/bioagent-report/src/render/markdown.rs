@@ -1,7 +1,8 @@
 //! CommonMark with tables. Only what could be read as markup is escaped, so names stay greppable.
 
-use super::pubmed_address;
-use crate::document::{Block, Document, Span, Step, Style, Table, Text, Tone, printable};
+use crate::document::{Block, Document, Step, Table};
+use crate::text::{Span, Style, Text, printable, pubmed_address};
+use crate::tone::Tone;
 
 pub fn markdown(document: &Document) -> String {
     let mut parts = Vec::from_iter(document.notice.as_deref().map(|notice| line(&notice.into())));

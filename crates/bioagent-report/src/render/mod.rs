@@ -2,13 +2,10 @@
 
 mod html;
 mod markdown;
+mod markup;
 mod svg;
 mod terminal;
 
-pub use html::{fragment, page};
+pub use html::{STYLESHEET, fragment, page};
 pub use markdown::markdown;
 pub use terminal::terminal;
-
-fn pubmed_address(pmid: &str) -> String {
-    format!("https://pubmed.ncbi.nlm.nih.gov/{pmid}/")
-}

@@ -3,9 +3,9 @@
 use bioagent_vcf::{Cell, Density};
 use candor_core::text::excerpt;
 
-use super::html::{class, each, escape};
-use crate::document::Tone;
+use super::markup::{class, each, escape};
 use crate::plot::{Kind, Plot, Point, Row, Rule, RuleKind};
+use crate::tone::Tone;
 
 const WIDTH: f64 = 300.0;
 const ROW_HEIGHT: f64 = 31.0;

@@ -2,7 +2,9 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::document::{Block, Column, Document, Span, Style, Table, Text, Tone, printable};
+use crate::document::{Block, Column, Document, Table};
+use crate::text::{Span, Style, Text, printable};
+use crate::tone::Tone;
 
 const WIDTHS: (usize, usize) = (40, 120);
 const GUTTER: &str = "  ";

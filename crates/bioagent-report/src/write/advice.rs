@@ -3,7 +3,8 @@
 use candor_core::failure::Cause;
 use candor_core::gap::Gap;
 
-use crate::document::{Step, Text};
+use crate::document::Step;
+use crate::text::Text;
 
 const USUAL_START: &str = "DATABASE_URL=… uvicorn api.main:app --port 8000";
 

@@ -3,7 +3,8 @@
 use bioagent_qc::{Assessment, Check, Finding, Measure, Metric, Observation, Pattern, Signal, Verdict};
 
 use super::words;
-use crate::document::{Block, Step, Text};
+use crate::document::{Block, Step};
+use crate::text::Text;
 
 const OBSERVATIONS_SHOWN: usize = 2;
 

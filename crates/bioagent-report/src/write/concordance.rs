@@ -1,15 +1,16 @@
 //! Each run against the truth set.
 
-use bioagent_qc::{Assessment, Check, Measure, Metric, RunAssessment, Status, StratumScore, Verdict};
+use bioagent_qc::{Assessment, Check, Metric, RunAssessment, Status, Verdict};
 
-use super::words::{self, UNKNOWN, check_table, thousands, value_cell};
-use super::{figures, history};
-use crate::document::{Block, Cell, Column, Medium, Table, Text, Tone};
+use super::cells::{UNKNOWN, check_table, value_cell};
+use super::words::{self, thousands};
+use super::{figures, history, strata};
+use crate::document::{Block, Cell, Column, Medium, Table};
 use crate::report::Analysis;
+use crate::text::Text;
 
 /// With more runs than this, the table leaves out plain passes.
 const RUNS_IN_FULL: usize = 12;
-const STRATA_SHOWN: usize = 8;
 
 pub fn section(analysis: &Analysis, medium: Medium) -> Vec<Block> {
     let assessment = &analysis.assessment;
@@ -19,7 +20,7 @@ pub fn section(analysis: &Analysis, medium: Medium) -> Vec<Block> {
     };
     let mut blocks = Vec::new();
     if medium == Medium::Html {
-        blocks.push(Block::Figure(figures::against_thresholds(analysis)));
+        blocks.push(Block::Figure(figures::against_thresholds(analysis, &metrics(assessment))));
     }
     if assessment.runs.len() > RUNS_IN_FULL {
         blocks.push(overview(assessment));
@@ -62,12 +63,12 @@ pub fn section(analysis: &Analysis, medium: Medium) -> Vec<Block> {
 
     let stratified =
         [focus].into_iter().chain(assessment.runs.iter().rev()).find(|run| !run.strata.is_empty());
-    blocks.extend(stratified.into_iter().flat_map(|run| strata(analysis, run)));
+    blocks.extend(stratified.into_iter().flat_map(|run| strata::blocks(analysis, run)));
     blocks.extend(history::blocks(analysis, medium));
     blocks
 }
 
-pub fn metrics(assessment: &Assessment) -> Vec<Metric> {
+fn metrics(assessment: &Assessment) -> Vec<Metric> {
     Metric::all().filter(|&metric| assessment.runs.iter().any(|run| run.check(metric).is_some())).collect()
 }
 
@@ -156,54 +157,4 @@ fn counts(run: &RunAssessment) -> Option<Block> {
         .into_iter()
         .chain(["Found (TP)", "Missed (FN)", "False (FP)"].map(Column::numbers));
     (!rows.is_empty()).then(|| Block::Table(Table { columns: columns.collect(), rows }))
-}
-
-/// A stratum's figure, with the digits to stay on the true side of any threshold in the report.
-pub fn stratum_value(run: &RunAssessment, score: &StratumScore, measure: Measure) -> String {
-    let metric = Metric::Accuracy(score.variant_type, measure);
-    let checks = run.checks.iter().filter(|check| check.metric == metric);
-    let limits: Vec<f64> = checks.filter_map(|check| Some(check.threshold?.value)).collect();
-    score.accuracy.value(measure).map_or(UNKNOWN.to_owned(), |value| metric.format_against(value, &limits))
-}
-
-fn strata(analysis: &Analysis, run: &RunAssessment) -> Vec<Block> {
-    let table = |scores: &[StratumScore]| {
-        let row = |score: &StratumScore| {
-            let size = score.accuracy.truth_total.map_or(UNKNOWN.to_owned(), thousands);
-            let size =
-                if score.tiny { Text::toned(Tone::Doubtful, format!("{size} (tiny)")) } else { size.into() };
-            let [precision, recall, f1] = Measure::ALL.map(|measure| stratum_value(run, score, measure));
-            let f1 = Cell { text: f1.into(), bar: score.accuracy.value(Measure::F1) };
-            vec![
-                score.stratum.title().into(),
-                score.variant_type.title().into(),
-                size.into(),
-                precision.into(),
-                recall.into(),
-                f1,
-            ]
-        };
-        let columns = ["Stratum", "Type"].map(Column::words).into_iter();
-        let columns = columns.chain(["Truth variants", "Precision", "Recall", "F1"].map(Column::numbers));
-        Block::Table(Table { columns: columns.collect(), rows: scores.iter().map(row).collect() })
-    };
-    let (weakest, rest) = run.strata.split_at(run.strata.len().min(STRATA_SHOWN));
-    let tiny = run.strata.iter().filter(|score| score.tiny).count();
-    let note = format!(
-        "{} of {} strata, weakest first by F1; {} too small to rank. Strata overlap, and move the verdict only where a profile sets a threshold.",
-        weakest.len(),
-        run.strata.len(),
-        words::plural(tiny, "is", "are"),
-    );
-    let mut blocks = vec![
-        Block::Heading(format!("Weakest strata in {}", run.name)),
-        table(weakest),
-        Block::Note(note.into()),
-    ];
-    blocks.extend((!rest.is_empty()).then(|| Block::Folded {
-        title: format!("The other strata ({})", rest.len()),
-        blocks: vec![table(rest)],
-    }));
-    blocks.push(Block::Figure(figures::strata(analysis, run)));
-    blocks
 }

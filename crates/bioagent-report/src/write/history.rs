@@ -2,10 +2,12 @@
 
 use bioagent_qc::{Change, ControlLimits, MetricChange, Series, Trend, WestgardRule};
 
-use super::figures;
+use super::control_charts;
 use super::words::{list, plural};
-use crate::document::{Block, Cell, Column, Medium, Table, Text, Tone};
+use crate::document::{Block, Cell, Column, Medium, Table};
 use crate::report::Analysis;
+use crate::text::Text;
+use crate::tone::Tone;
 
 pub fn blocks(analysis: &Analysis, medium: Medium) -> Vec<Block> {
     let history = &analysis.assessment.history;
@@ -41,7 +43,7 @@ pub fn blocks(analysis: &Analysis, medium: Medium) -> Vec<Block> {
         ));
     }
     if medium == Medium::Html {
-        blocks.extend(figures::control_charts(analysis).map(Block::Figure));
+        blocks.extend(control_charts::figure(analysis).map(Block::Figure));
     }
     blocks
 }

@@ -1,15 +1,24 @@
 //! The built-in writer: one module for each section.
 
 mod advice;
+mod alerts;
 mod causes;
+mod cells;
 mod concordance;
-mod context;
+mod control_charts;
 mod figures;
+mod gaps;
+mod headline;
 mod history;
+mod literature;
+mod margins;
+mod prose;
 mod provenance;
 mod recommendations;
 mod refusal;
 mod reproducibility;
+mod sources;
+mod strata;
 mod summary;
 mod words;
 
@@ -28,16 +37,16 @@ fn of_analysis(analysis: &Analysis, medium: Medium) -> Document {
     let results = |title, blocks| Section { title, has_results: true, blocks };
     Document {
         title: format!("Quality Report: {}", analysis.assessment.sample),
-        notice: summary::notice(analysis),
+        notice: gaps::notice(analysis),
         verdict: Some(analysis.assessment.verdict),
-        headline: summary::headline(analysis),
+        headline: headline::headline(analysis),
         stamp: provenance::stamp(&analysis.provenance),
         sections: vec![
             words("Executive Summary", summary::section(analysis)),
             results("Concordance Analysis", concordance::section(analysis, medium)),
             results("Reproducibility Analysis", reproducibility::section(analysis)),
-            words("Active Alerts", context::alerts(analysis)),
-            words("Literature Context", context::literature(analysis)),
+            words("Active Alerts", alerts::section(analysis)),
+            words("Literature Context", literature::section(analysis)),
             words("Recommendations", recommendations::section(analysis)),
             words("Data Provenance", provenance::section(analysis, medium)),
         ],

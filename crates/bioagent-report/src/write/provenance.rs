@@ -1,12 +1,12 @@
 //! Where every figure came from, and the rules that judged it.
 
 use bioagent_qc::{Applied, Input, RunInfo, Threshold, ThresholdOrigin};
-use url::Url;
 
-use super::summary::group_by;
-use super::words::{capitalised, list, plural};
-use crate::document::{Block, Medium, Text};
+use super::sources::without_secrets;
+use super::words::{capitalised, group_by, list, plural};
+use crate::document::{Block, Medium};
 use crate::report::{Analysis, Provenance};
+use crate::text::Text;
 
 /// A terminal lists no more files than this; the filed formats list them all.
 const FILES_ON_SCREEN: usize = 8;
@@ -15,16 +15,6 @@ type Fact = (&'static str, Text);
 
 pub fn stamp(provenance: &Provenance) -> String {
     format!("Analysis {}, {}", provenance.run_id, provenance.time.strftime("%Y-%m-%d %H:%M:%S UTC"))
-}
-
-/// An address without its user, password and query. A path is left as it is.
-pub fn without_secrets(source: &str) -> String {
-    let has_secret =
-        |url: &Url| !url.username().is_empty() || url.password().is_some() || url.query().is_some();
-    match Url::parse(source) {
-        Ok(url) if url.has_host() && has_secret(&url) => url.origin().ascii_serialization() + url.path(),
-        _ => source.to_owned(),
-    }
 }
 
 pub fn of_run(provenance: &Provenance) -> Vec<Fact> {

@@ -3,10 +3,12 @@
 use bioagent_qc::{Assessment, Check, Lack, Measure, Metric, Pattern, Status, Tool, Verdict};
 use candor_core::failure::Cause;
 
-use super::words::{self, list, runs, runs_with};
+use super::prose::model_block;
+use super::words::{list, runs, runs_with};
 use super::{advice, causes};
-use crate::document::{Block, Step, Text};
+use crate::document::{Block, Step};
 use crate::report::Analysis;
+use crate::text::Text;
 
 pub fn section(analysis: &Analysis) -> Vec<Block> {
     let assessment = &analysis.assessment;
@@ -55,7 +57,7 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
     let written = analysis.prose.iter().flat_map(|prose| &prose.recommendations);
     let written: Vec<Text> =
         written.filter(|text| !text.trim().is_empty()).map(|text| text.as_str().into()).collect();
-    blocks.extend(words::model_block(
+    blocks.extend(model_block(
         analysis,
         Vec::from_iter((!written.is_empty()).then_some(Block::Bullets(written))),
     ));

@@ -3,11 +3,12 @@
 use candor_core::failure::{Cause, Class};
 use candor_core::gap::Gap;
 
-use super::summary::group_by;
-use super::words::list;
+use super::sources::without_secrets;
+use super::words::{group_by, list};
 use super::{advice, provenance};
-use crate::document::{Block, Document, Section, Step, Text};
+use crate::document::{Block, Document, Section, Step};
 use crate::report::Refusal;
+use crate::text::Text;
 
 pub fn document(refusal: &Refusal) -> Document {
     let section = |title, blocks| Section { title, has_results: false, blocks };
@@ -16,7 +17,7 @@ pub fn document(refusal: &Refusal) -> Document {
     let lost = list(tools.iter().filter_map(|same| same.first()).map(|tool| supplies(tool)));
     let retrieved =
         if refusal.retrieved.is_empty() { "nothing".to_owned() } else { refusal.retrieved.join(", ") };
-    let address = refusal.address.as_deref().map(provenance::without_secrets);
+    let address = refusal.address.as_deref().map(without_secrets);
 
     let mut facts = Vec::from_iter((!lost.is_empty()).then(|| ("Not retrieved", lost.into())));
     facts.push(("Retrieved", retrieved.into()));

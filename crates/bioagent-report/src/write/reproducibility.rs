@@ -1,12 +1,16 @@
 //! The replicates against each other.
 
 use bioagent_qc::{Assessment, Metric, ReproducibilityAssessment, Tool};
-use bioagent_vcf::{Agreement, Comparison, Measure, Pair, Replicate, Restriction};
+use bioagent_vcf::{Agreement, Comparison, Density, Measure, Pair, Replicate, Restriction};
 
-use super::words::{self, UNKNOWN, check_table, thousands};
-use super::{figures, summary};
-use crate::document::{Block, Cell, Column, Table, Text, Tone};
+use super::cells::{UNKNOWN, check_table};
+use super::gaps::{because, is_reproducibility_lost};
+use super::words::{self, thousands};
+use crate::document::{Block, Cell, Column, Table};
+use crate::plot::{Figure, Kind, Plot, Rule, RuleKind};
 use crate::report::Analysis;
+use crate::text::Text;
+use crate::tone::Tone;
 
 pub fn section(analysis: &Analysis) -> Vec<Block> {
     let Some(judged) = &analysis.assessment.reproducibility else {
@@ -31,7 +35,7 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
         blocks.extend([by_type(judged, comparison), pairs(comparison)]);
         let note = "Only the checks in the first table are judged. The ICC is ICC(A,1), over alleles in every replicate at a depth of 10 or more. Bias is the first replicate's allele fraction minus the second's.";
         blocks.push(Block::Note(note.into()));
-        blocks.extend(figures::bland_altman(comparison).map(Block::Figure));
+        blocks.extend(bland_altman(comparison).map(Block::Figure));
         blocks.push(replicates(comparison));
     }
     blocks
@@ -51,8 +55,8 @@ fn absence(analysis: &Analysis) -> Text {
     } else if let Some(why) = assessment.not_assessed.iter().find(|why| why.starts_with("Reproducibility")) {
         why.as_str().into()
     } else {
-        let why = if summary::is_reproducibility_lost(analysis) {
-            words::because(analysis, tool.name())
+        let why = if is_reproducibility_lost(analysis) {
+            because(analysis, tool.name())
         } else {
             "its source failed".to_owned()
         };
@@ -130,4 +134,25 @@ fn replicates(comparison: &Comparison) -> Block {
     let columns = ["Replicate", "Sample column", "Depths from"].map(Column::words).into_iter();
     let columns = columns.chain(["Alleles", "Without depth"].map(Column::numbers)).collect();
     Block::Table(Table { columns, rows: comparison.replicates.iter().map(row).collect() })
+}
+
+fn bland_altman(comparison: &Comparison) -> Option<Figure> {
+    let plot = |density: &Density| {
+        let pair = comparison.overall.pairs.iter().find(|pair| pair.a == density.a && pair.b == density.b)?;
+        let agreement = pair.bland_altman.value()?;
+        let rule = |value: f64, kind| Rule { value, label: format!("{value:+.3}"), kind };
+        let mut rules = vec![rule(agreement.bias, RuleKind::Centre)];
+        rules.extend(agreement.limits.map(|limit| rule(limit, RuleKind::Limit)));
+        Some(Plot {
+            title: format!("{} minus {}", pair.a, pair.b),
+            kind: Kind::Density { cells: density.cells.clone(), rules },
+        })
+    };
+    let plots: Vec<Plot> = comparison.densities.iter().filter_map(plot).collect();
+    (!plots.is_empty()).then(|| Figure {
+        title: "Bland-Altman plots of allele fractions".into(),
+        key: "The difference against the mean; darker cells hold more alleles. The solid line is the bias, and dashes are the limits of agreement (± 1.96 SD).".into(),
+        source: words::list(comparison.replicates.iter().map(|file| file.path.display())),
+        plots,
+    })
 }

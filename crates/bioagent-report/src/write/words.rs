@@ -1,18 +1,13 @@
-//! Phrases and cells that several sections share.
+//! Phrases that several sections share.
 
 use std::fmt::Display;
 
-use bioagent_qc::{Assessment, Check, Status, Verdict};
+use bioagent_qc::{Assessment, Verdict};
 use jiff::Timestamp;
-
-use crate::document::{Block, Cell, Column, Table, Text, Tone};
-use crate::report::Analysis;
 
 const NAMES_SHOWN: usize = 6;
 /// Fewer runs in a row are named one by one.
 const SHORTEST_RANGE: usize = 4;
-/// Stands in a table for a figure that is unknown or undefined.
-pub const UNKNOWN: &str = "n/a";
 
 /// `a, b and c`; past a few, the rest are counted.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
@@ -75,44 +70,15 @@ pub fn capitalised(text: &str) -> String {
     chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
 }
 
-/// Why `tool` gave nothing, as the end of a sentence.
-pub fn because(analysis: &Analysis, tool: &str) -> String {
-    let gap = analysis.gaps.iter().find(|gap| gap.tool == tool);
-    gap.map_or_else(|| format!("{tool} failed"), |gap| format!("{tool} failed: {}", gap.reason()))
-}
-
-pub fn model_block(analysis: &Analysis, blocks: Vec<Block>) -> Option<Block> {
-    let name = analysis.provenance.model.as_ref().map_or_else(String::new, |name| format!(" ({name})"));
-    let label = format!("Model-written{name}");
-    (!blocks.is_empty()).then_some(Block::Model { label, blocks })
-}
-
-pub fn paragraphs(prose: &str) -> Vec<Block> {
-    let parts = prose.split("\n\n").map(str::trim).filter(|part| !part.is_empty());
-    parts.map(|part| Block::Paragraph(part.into())).collect()
-}
-
-/// A check's value, marked by a sign as well as a colour if it is no plain pass.
-pub fn value_cell(check: &Check) -> Cell {
-    match (check.value_text(), check.status) {
-        (None, _) => UNKNOWN.into(),
-        (Some(value), _) if check.failed() => Text::toned(Tone::Bad, format!("✗ {value}")).into(),
-        (Some(value), Status::UncertainPass) => Text::toned(Tone::Doubtful, format!("? {value}")).into(),
-        (Some(value), _) => value.into(),
+/// Groups in the order of their first items.
+pub fn group_by<T, K: PartialEq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    for item in items {
+        let own = key(&item);
+        match groups.iter_mut().find(|(other, _)| *other == own) {
+            Some((_, group)) => group.push(item),
+            None => groups.push((own, vec![item])),
+        }
     }
-}
-
-pub fn check_table<'a>(checks: impl Iterator<Item = &'a Check> + Clone) -> Block {
-    let has_intervals = checks.clone().any(|check| check.interval.is_some());
-    let mut columns = vec![Column::words("Check"), Column::numbers("Value")];
-    columns.extend(has_intervals.then(|| Column::numbers("95% interval")));
-    columns.extend([Column::numbers("Threshold"), Column::words("Result")]);
-    let row = |check: &Check| {
-        let mut cells = vec![check.title().into(), value_cell(check)];
-        cells.extend(has_intervals.then(|| check.interval_text().as_deref().unwrap_or(UNKNOWN).into()));
-        cells.push(check.threshold_text().as_deref().unwrap_or("none").into());
-        cells.push(Text::toned(check.status, check.status.label()).into());
-        cells
-    };
-    Block::Table(Table { columns, rows: checks.map(row).collect() })
+    groups.into_iter().map(|(_, group)| group).collect()
 }

@@ -1,69 +1,16 @@
-//! Alerts and literature. Neither moves the verdict, and for both "unavailable" is never "none".
+//! Papers. They never move the verdict, and "unavailable" is never "none".
 
-use bioagent_qc::Source;
-use bioagent_qc::pipeline::Alert;
 use candor_core::text::excerpt;
 
-use super::words::{self, because, day, plural};
-use crate::document::{Block, Column, Table, Text, Tone};
+use super::gaps::{because, unavailable};
+use super::prose::{model_block, paragraphs};
+use crate::document::Block;
 use crate::report::{Analysis, Citation, Literature, NotSearched, Paper};
+use crate::text::Text;
 
-const ALERTS_SHOWN: usize = 10;
-const MESSAGE_CHARS: usize = 300;
 const QUOTE_CHARS: usize = 300;
 
-fn unavailable(rest: String) -> Vec<Block> {
-    vec![Block::Paragraph(Text::toned(Tone::Doubtful, "Unavailable.").and(rest))]
-}
-
-pub fn alerts(analysis: &Analysis) -> Vec<Block> {
-    let say = |words: &str| vec![Block::Paragraph(words.into())];
-    let alerts = match &analysis.alerts {
-        Source::Available(alerts) if alerts.is_empty() => {
-            return say("The pipeline has no unresolved alerts.");
-        }
-        Source::Available(alerts) => alerts,
-        Source::NotAsked => {
-            return say("Not checked: alerts come from the pipeline API, which was not asked for them.");
-        }
-        Source::Unavailable | Source::NoData => {
-            return unavailable(format!(
-                " Alerts may be active, but {}.",
-                because(analysis, "get_active_alerts")
-            ));
-        }
-    };
-    let table = |alerts: &[Alert]| {
-        let row = |alert: &Alert| {
-            let cells =
-                [day(alert.created_at), alert.severity.clone(), excerpt(&alert.message, MESSAGE_CHARS)];
-            cells.map(Into::into).into()
-        };
-        let columns = ["Raised", "Severity", "Message"].map(Column::words).into();
-        Block::Table(Table { columns, rows: alerts.iter().map(row).collect() })
-    };
-    let (newest, older) = alerts.split_at(alerts.len().min(ALERTS_SHOWN));
-    let count = plural(alerts.len(), "unresolved alert", "unresolved alerts");
-    let mut blocks = say(&format!(
-        "{count}, pipeline-wide. An alert names no sample or run, and does not move the verdict."
-    ));
-    blocks.push(table(newest));
-    if !older.is_empty() {
-        let severities = super::summary::group_by(older, |alert| &alert.severity);
-        let counts =
-            severities.iter().filter_map(|same| Some(format!("{} {}", same.len(), same.first()?.severity)));
-        blocks.push(Block::Note(
-            format!("These are the newest {ALERTS_SHOWN}. Older: {}.", words::list(counts)).into(),
-        ));
-        blocks.push(Block::Folded {
-            title: format!("Older alerts ({})", older.len()),
-            blocks: vec![table(older)],
-        });
-    }
-    blocks
-}
-
-pub fn literature(analysis: &Analysis) -> Vec<Block> {
+pub fn section(analysis: &Analysis) -> Vec<Block> {
     let say = |words| vec![Block::Paragraph(Text::ours(words))];
     match &analysis.literature {
         Literature::NotSearched(NotSearched::NothingToExplain) => {
@@ -112,7 +59,7 @@ fn paper(analysis: &Analysis, paper: &Paper) -> Vec<Block> {
     }
     for citation in cited {
         blocks.push(Block::Quote(citation.quote.clone()));
-        blocks.extend(words::model_block(analysis, words::paragraphs(&citation.relevance)));
+        blocks.extend(model_block(analysis, paragraphs(&citation.relevance)));
     }
     blocks
 }
