@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use bioagent_qc::{Profile, Since, ThresholdOverride};
-use bioagent_vcf::Regions;
+use bioagent_vcf::{Options, Regions};
 use candor::{Draft, Facts};
 use candor_wire::{Api, Buffered};
 use serde_json::{Value, json};
@@ -69,6 +69,11 @@ pub fn vcf(bytes: &[u8]) -> Result<()> {
     let mut replicate = |name: &str| Some((name.to_owned(), scratch(name, files.next()?)));
     let replicates = [replicate("a.vcf").context("no VCF")?, replicate("b.vcf").context("one VCF")?];
     let regions = files.next().map(|bed| Regions::read(&scratch("panel.bed", bed))).transpose()?;
-    bioagent_vcf::compare("S1", &replicates, regions.as_ref(), &|_, _| {})?;
+    bioagent_vcf::compare(
+        "S1",
+        &replicates,
+        Options { regions: regions.as_ref(), column: None },
+        &|_, _| {},
+    )?;
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use bioagent_vcf::{Regions, compare};
+use bioagent_vcf::{Options, Regions, compare};
 
 fn run(arguments: &[String]) -> Result<String, Box<dyn Error>> {
     let (sample, regions, files) = match arguments {
@@ -16,7 +16,12 @@ fn run(arguments: &[String]) -> Result<String, Box<dyn Error>> {
     };
     let replicates: Vec<_> =
         files.iter().zip(1..).map(|(file, number)| (format!("rep{number}"), PathBuf::from(file))).collect();
-    Ok(serde_json::to_string(&compare(sample, &replicates, regions.as_ref(), &|_, _| {})?)?)
+    Ok(serde_json::to_string(&compare(
+        sample,
+        &replicates,
+        Options { regions: regions.as_ref(), column: None },
+        &|_, _| {},
+    )?)?)
 }
 
 fn main() -> ExitCode {

@@ -40,6 +40,9 @@ pub struct Replicate {
     pub bytes: u64,
     /// The name of the sample column that was read.
     pub column: String,
+    /// Whether the calls are known to be somatic: a somatic caller's, a tumour column's, or without genotypes.
+    #[serde(default)]
+    pub somatic: bool,
     /// The convention of most records; `None` if no allele has depths.
     pub depth_convention: Option<DepthConvention>,
     /// Distinct alleles, within the regions if there are any.

@@ -51,8 +51,8 @@ pub enum Cause {
     Utf16,
     #[error("its lines end in a bare carriage return; save it with Unix or Windows line ends")]
     CarriageReturns,
-    #[error("is hap.py's own TRUTH/QUERY output, not a replicate")]
-    HappyOutput,
+    #[error("is a benchmarker's annotated output, not a replicate")]
+    Benchmarked,
     #[error("is cut off: the compressed data ends early")]
     CutOffGzip,
     #[error("is cut off: the BGZF end-of-file marker is missing")]
@@ -69,8 +69,12 @@ pub enum Cause {
     SecondHeader,
     #[error("is a sites-only VCF: it has no sample column, so no genotypes")]
     SitesOnly,
-    #[error("has no sample named {sample}; its samples are {}", list(samples.iter(), 50))]
+    #[error("has no sample named {sample}; its samples are {}. Choose one with --column", list(samples.iter(), 50))]
     SampleMissing { sample: String, samples: Vec<String> },
+    #[error("has no column named {column}, which --column asks for; its samples are {}", list(samples.iter(), 50))]
+    ColumnMissing { column: String, samples: Vec<String> },
+    #[error("a sample's name is not UTF-8 text; rename it with bcftools reheader")]
+    ColumnNotUtf8,
     #[error("has more than one sample named {0}")]
     SampleRepeated(String),
     #[error("has {found} tab-separated columns where the header has {expected}")]

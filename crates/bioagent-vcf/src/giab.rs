@@ -26,3 +26,10 @@ pub fn giab_sample(text: &str) -> Option<&'static str> {
         _ => None,
     }
 }
+
+/// NIST's name for the sample of which `name` is, as a whole, one of the names.
+pub(crate) fn giab_alias(name: &str) -> Option<&'static str> {
+    let name = name.to_ascii_uppercase();
+    let number = name.strip_prefix("NA").or(name.strip_prefix("GM"));
+    SAMPLES.iter().find(|&&(nist, line)| name == nist || number == Some(line)).map(|&(nist, _)| nist)
+}

@@ -1,6 +1,6 @@
 //! A VCF's header.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::allele::contig_key;
 use crate::error::{Cause, Fault};
@@ -17,19 +17,32 @@ pub struct Header {
     pub contamination_removed: Option<f64>,
     /// The number of the #CHROM line.
     pub lines: u64,
+    /// The columns that `##tumor_sample` lines name.
+    pub tumours: Vec<Vec<u8>>,
+    info_keys: BTreeSet<String>,
+    format_keys: BTreeSet<String>,
+    is_from_vcfeval: bool,
 }
 
 impl Header {
     pub fn read(lines: &mut Lines) -> Result<Self, Fault> {
         check_start(lines.peek()?)?;
         let mut header = Self::default();
-        while let Some(line) = lines.next()? {
-            let line = String::from_utf8_lossy(line);
+        while let Some(bytes) = lines.next()? {
+            let line = String::from_utf8_lossy(bytes);
             if line.starts_with("#CHROM") {
-                let samples = samples(&line);
+                let samples = samples(bytes);
                 header.lines = lines.number;
-                header.samples = samples.ok_or(Cause::BadColumnLine.at(lines.number))?;
+                header.samples = samples.map_err(|cause| cause.at(lines.number))?;
                 return Ok(header);
+            } else if let Some(name) = bytes.strip_prefix(b"##tumor_sample=") {
+                header.tumours.push(name.to_vec());
+            } else if let Some(fields) = line.strip_prefix("##INFO=<") {
+                header.info_keys.extend(field(fields, "ID=").map(str::to_owned));
+            } else if let Some(fields) = line.strip_prefix("##FORMAT=<") {
+                header.format_keys.extend(field(fields, "ID=").map(str::to_owned));
+            } else if line.starts_with("##CL=vcfeval ") {
+                header.is_from_vcfeval = true;
             } else if let Some(fields) = line.strip_prefix("##contig=<") {
                 header.contig_lengths.extend(contig_length(fields));
             } else if line.starts_with("##GATKCommandLine") {
@@ -44,25 +57,27 @@ impl Header {
         Err(Cause::NoColumnLine.at(lines.number))
     }
 
-    pub fn is_happy_output(&self) -> bool {
-        self.samples == ["TRUTH", "QUERY"]
+    pub fn has_info(&self, key: &str) -> bool {
+        self.info_keys.contains(key)
     }
 
-    /// Which sample column holds `sample`, and its name. A lone column does, whatever it is called.
-    pub fn column(&self, sample: &str) -> Result<(usize, &str), Cause> {
-        match self.samples.as_slice() {
-            [] => Err(Cause::SitesOnly),
-            [only] => Ok((0, only)),
-            _ if self.is_happy_output() => Err(Cause::HappyOutput),
-            samples => {
-                let mut named = samples.iter().enumerate().filter(|(_, name)| *name == sample);
-                match (named.next(), named.next()) {
-                    (Some((index, name)), None) => Ok((index, name)),
-                    (Some(_), Some(_)) => Err(Cause::SampleRepeated(sample.to_owned())),
-                    _ => Err(Cause::SampleMissing { sample: sample.to_owned(), samples: samples.to_vec() }),
-                }
-            }
-        }
+    pub fn has_format(&self, key: &str) -> bool {
+        self.format_keys.contains(key)
+    }
+
+    /// Whether a benchmarker wrote the file. BD is GA4GH's key for its decision on a call.
+    pub fn is_benchmarked(&self) -> bool {
+        self.samples == ["TRUTH", "QUERY"]
+            || self.samples == ["BASELINE", "CALLS"]
+            || self.is_from_vcfeval
+            || self.has_format("BD") && ["BK", "BVT", "EA"].iter().any(|key| self.has_format(key))
+            || self.has_info("SYNC") && (self.has_info("CALL") || self.has_info("BASE"))
+            || self.has_info("TruScore")
+    }
+
+    /// Whether Mutect2, or Strelka or VarScan in their somatic modes, wrote the file.
+    pub fn is_from_somatic_caller(&self) -> bool {
+        ["TLOD", "QSS", "QSI", "SPV"].iter().any(|key| self.has_info(key))
     }
 }
 
@@ -79,17 +94,21 @@ fn check_start(start: &[u8]) -> Result<(), Cause> {
     }
 }
 
-fn samples(line: &str) -> Option<Vec<String>> {
+fn samples(line: &[u8]) -> Result<Vec<String>, Cause> {
+    let line = str::from_utf8(line).map_err(|_| Cause::ColumnNotUtf8)?;
     let mut columns = line.split('\t').map(str::trim);
     let valid = columns.by_ref().take(SITE_COLUMNS.len()).eq(SITE_COLUMNS)
         && columns.next().is_none_or(|c| c == "FORMAT");
-    valid.then(|| columns.map(str::to_owned).collect())
+    valid.then(|| columns.map(str::to_owned).collect()).ok_or(Cause::BadColumnLine)
+}
+
+fn field<'a>(fields: &'a str, key: &str) -> Option<&'a str> {
+    fields.trim_end_matches('>').split(',').find_map(|field| field.strip_prefix(key))
 }
 
 fn contig_length(fields: &str) -> Option<(String, u64)> {
-    let field = |key| fields.trim_end_matches('>').split(',').find_map(|field| field.strip_prefix(key));
-    let name = String::from_utf8_lossy(contig_key(field("ID=")?.as_bytes())).into_owned();
-    Some((name, field("length=")?.parse().ok()?))
+    let name = String::from_utf8_lossy(contig_key(field(fields, "ID=")?.as_bytes())).into_owned();
+    Some((name, field(fields, "length=")?.parse().ok()?))
 }
 
 fn contamination(command: &str) -> Option<f64> {

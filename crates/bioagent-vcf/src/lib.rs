@@ -5,6 +5,7 @@
 //! This crate knows nothing of agents, thresholds or verdicts.
 
 mod allele;
+mod choice;
 mod chunk;
 mod collect;
 mod columns;
@@ -23,6 +24,7 @@ mod regions;
 mod scan;
 mod sniff;
 mod spool;
+mod survey;
 mod tally;
 mod warning;
 
@@ -35,11 +37,20 @@ pub use comparison::{
 pub use error::{Cause, Error};
 pub use giab::giab_sample;
 pub use regions::Regions;
-pub use sniff::{Kind, sniff};
+pub use sniff::{Kind, Sniffed, sniff};
 pub use warning::Warning;
 
 use header::Header;
 use scan::Scanned;
+
+/// What to read of each file.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Only alleles inside these are compared.
+    pub regions: Option<&'a Regions>,
+    /// The column to read from a file that has several, in place of the sample's or the tumour's.
+    pub column: Option<&'a str>,
+}
 
 /// Compares two or more replicates of `sample`, each given as a name and a path.
 ///
@@ -48,7 +59,7 @@ use scan::Scanned;
 pub fn compare(
     sample: &str,
     replicates: &[(String, PathBuf)],
-    regions: Option<&Regions>,
+    Options { regions, column }: Options,
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<Comparison, Error> {
     if !(2..=limits::REPLICATES).contains(&replicates.len()) {
@@ -56,7 +67,7 @@ pub fn compare(
     }
     let sources = replicates
         .iter()
-        .map(|(name, path)| scan::Source::open(sample, name, path))
+        .map(|(name, path)| scan::Source::open(sample, column, name, path))
         .collect::<Result<Vec<_>, _>>()?;
     let mut files = scan::all(&sources, regions, progress)?;
     check_comparable(&files, regions)?;

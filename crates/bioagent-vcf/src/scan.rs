@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
+use crate::choice::{self, Column};
 use crate::chunk::{Chunk, Chunker};
 use crate::collect::{Calls, Collector, Piece};
 use crate::error::{Cause, Error, Fault, list};
@@ -31,24 +32,32 @@ pub struct Source<'a> {
     pub path: &'a Path,
     pub header: Header,
     input: Input,
-    column: usize,
-    column_name: String,
+    column: Column,
+    /// Whether the calls are a tumour's, to which no rule about germline genotypes applies.
+    pub somatic: bool,
 }
 
 impl<'a> Source<'a> {
-    pub fn open(sample: &str, name: &'a str, path: &'a Path) -> Result<Self, Error> {
+    pub fn open(sample: &str, wanted: Option<&str>, name: &'a str, path: &'a Path) -> Result<Self, Error> {
         let open = || -> Result<Self, Fault> {
             let input = Input::open(path)?;
             let header = Header::read(&mut input.lines()?)?;
             input.check_bgzf_end()?;
-            let (column, column_name) = header.column(sample)?;
-            Ok(Self { name, path, column, column_name: column_name.to_owned(), header, input })
+            if header.is_benchmarked() {
+                return Err(Cause::Benchmarked.into());
+            }
+            if header.samples.is_empty() {
+                return Err(Cause::SitesOnly.into());
+            }
+            let column = choice::column(&header, sample, wanted)?;
+            let somatic = column.is_tumour || header.is_from_somatic_caller();
+            Ok(Self { name, path, column, somatic, header, input })
         };
         open().map_err(|fault| fault.in_file(path))
     }
 
     fn parser(&self) -> Parser {
-        Parser::new(self.header.samples.len(), self.column)
+        Parser::new(self.header.samples.len(), self.column.index)
     }
 }
 
@@ -69,7 +78,8 @@ impl Scanned<'_> {
             path: self.source.path.to_string_lossy().into_owned().into(),
             sha256: self.sha256.clone(),
             bytes: self.source.input.bytes,
-            column: self.source.column_name.clone(),
+            column: self.source.column.name.clone(),
+            somatic: self.source.somatic,
             depth_convention: self.calls.depth_convention(),
             alleles: self.calls.alleles,
             alleles_without_depth: self.calls.without_depth,

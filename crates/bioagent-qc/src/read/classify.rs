@@ -93,11 +93,14 @@ pub(super) fn classify(candidate: &Candidate, task: Task) -> Result<Class, ReadE
     let is_gzip = bytes.starts_with(&[0x1f, 0x8b]);
     let could_be_vcf =
         is_gzip || is_vcf_name || start.trim_start().starts_with('#') || start.starts_with("BCF");
-    let kind = if could_be_vcf { bioagent_vcf::sniff(path)? } else { Kind::Other };
+    let kind = if could_be_vcf { bioagent_vcf::sniff(path)?.kind } else { Kind::Other };
     let what = match kind {
         Kind::Vcf | Kind::Gvcf if !task.covers_reproducibility() => return not_needed(),
         Kind::Vcf | Kind::Gvcf => return Ok(Class::Vcf { is_gvcf: kind == Kind::Gvcf }),
-        Kind::HappyVcf => "hap.py's own TRUTH/QUERY VCF",
+        Kind::Structural => "copy-number, structural, repeat or ploidy calls",
+        Kind::SitesOnly => "a sites-only VCF, which has no sample",
+        Kind::TruthSet => "a truth set",
+        Kind::Benchmarked => "a benchmarker's annotated VCF",
         Kind::Index => "an index",
         Kind::Other => by_product_name(path).unwrap_or_else(|| describe(&start, is_gzip)),
     };

@@ -84,7 +84,8 @@ pub fn read_results(
         if options.task.covers_reproducibility() { Source::NoData } else { Source::NotAsked }
     } else {
         let regions = bed.as_deref().map(Regions::read).transpose()?;
-        let comparison = bioagent_vcf::compare(sample.as_str(), &replicates, regions.as_ref(), progress)?;
+        let wanted = bioagent_vcf::Options { regions: regions.as_ref(), column: None };
+        let comparison = bioagent_vcf::compare(sample.as_str(), &replicates, wanted, progress)?;
         inputs.extend(vcf_inputs(&comparison));
         inputs.extend(bed.as_deref().map(bed_input).transpose()?);
         Source::Available(Reproducibility::from(comparison))

@@ -108,7 +108,7 @@ fn files_that_cannot_be_replicates_are_refused() {
         (vcf(&["1 5 A G LowQual GT 0/1", "1 6 A G PASS GT 0/0"]), "b.vcf: has no record that passes"),
         (joint("HG002 HG003"), "b.vcf: has no sample named HG001; its samples are HG002, HG003"),
         (joint("HG001 HG001"), "b.vcf: has more than one sample named HG001"),
-        (joint("TRUTH QUERY"), "b.vcf: is hap.py's own TRUTH/QUERY output"),
+        (joint("TRUTH QUERY"), "b.vcf: is a benchmarker's annotated output"),
         (
             vcf(&["NC_000001.11 5 A G PASS GT 0/1"]),
             "a.vcf (1) and b.vcf (NC_000001.11) have no contig in common",
@@ -131,7 +131,7 @@ fn a_missing_file_or_a_folder_is_an_io_error() {
     let path = folder.write("a.vcf", good());
     for other in [path.with_file_name("gone.vcf"), path.parent().unwrap().to_owned()] {
         let replicates = [("a".into(), path.clone()), ("b".into(), other.clone())];
-        let error = compare("HG001", &replicates, None, &|_, _| {}).unwrap_err();
+        let error = compare("HG001", &replicates, Default::default(), &|_, _| {}).unwrap_err();
         assert!(error.is_io() && error.to_string().starts_with(other.to_str().unwrap()), "{error}");
     }
 }

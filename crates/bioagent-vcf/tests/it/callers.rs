@@ -126,8 +126,10 @@ fn progress_rises_to_the_total_and_the_hash_is_of_the_bytes_on_disk() {
         .map(|(name, bytes)| (name.to_string(), folder.write(name, bytes)))
         .collect();
     let seen = Mutex::new(Vec::new());
-    let comparison =
-        compare("HG001", &replicates, None, &|done, total| seen.lock().unwrap().push((done, total))).unwrap();
+    let comparison = compare("HG001", &replicates, Default::default(), &|done, total| {
+        seen.lock().unwrap().push((done, total))
+    })
+    .unwrap();
 
     let (seen, total) = (seen.into_inner().unwrap(), files.iter().map(|file| file.len() as u64).sum());
     assert!(seen.is_sorted() && seen.len() > files.len());

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use bioagent_vcf::{Comparison, Error, Measure, Regions, compare};
+use bioagent_vcf::{Comparison, Error, Measure, Options, Regions, compare};
 use tempfile::TempDir;
 
 pub const COLUMNS: &str = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO";
@@ -27,11 +27,15 @@ impl Folder {
         files: &[impl AsRef<[u8]>],
         regions: Option<&Regions>,
     ) -> Result<Comparison, Error> {
+        self.compare_with(files, Options { regions, column: None })
+    }
+
+    pub fn compare_with(&self, files: &[impl AsRef<[u8]>], options: Options) -> Result<Comparison, Error> {
         let replicates: Vec<_> = ('a'..)
             .zip(files)
             .map(|(name, bytes)| (name.to_string(), self.write(&format!("{name}.vcf"), bytes)))
             .collect();
-        compare("HG001", &replicates, regions, &|_, _| {})
+        compare("HG001", &replicates, options, &|_, _| {})
     }
 
     /// The message, without the folder's path.

@@ -14,7 +14,7 @@ fn data() -> PathBuf {
 fn real(sample: &str, names: &[&str]) -> Result<Comparison, Error> {
     let replicates: Vec<_> =
         names.iter().map(|name| (name.to_string(), data().join("vcf").join(name))).collect();
-    compare(sample, &replicates, None, &|_, _| {})
+    compare(sample, &replicates, Default::default(), &|_, _| {})
 }
 
 fn text(path: &Path) -> String {
@@ -76,7 +76,7 @@ fn each_pair_of_the_trio_is_a_swap() {
 #[ignore = "needs CANDOR_TEST_DATA"]
 fn mismatched_files_are_named_or_refused() {
     let error = real("HG001", &["NA12878_chr20_gatk4.vcf", "trio_glnexus.vcf.gz"]).unwrap_err().to_string();
-    assert!(error.ends_with("its samples are NA12878x2_80, NA12891_14, NA12892_18"), "{error}");
+    assert!(error.contains("its samples are NA12878x2_80, NA12891_14, NA12892_18"), "{error}");
     let error = real("NA12878", &["NA12878_chr20_gatk4.vcf", "freebayes_7samples.vcf"]).unwrap_err();
     assert!(matches!(error, Error::NoCommonContig { .. }), "{error}");
     let found = real("NA12891_14", &["strelka2_germline.vcf.gz", "trio_glnexus.vcf.gz"]).unwrap();
@@ -104,15 +104,16 @@ fn every_file_is_recognised_and_read() {
     assert_eq!(data().join("vcf").read_dir().unwrap().count(), files.len());
     for (name, sample, kind, convention, alleles) in files {
         let (path, folder) = (data().join("vcf").join(name), Folder::new());
-        assert_eq!(sniff(&path).unwrap(), kind, "{name}");
+        assert_eq!(sniff(&path).unwrap().kind, kind, "{name}");
         let copy = folder.write("copy.vcf", text(&path) + "\n");
         let found =
-            compare(sample, &[("real".into(), path), ("copy".into(), copy)], None, &|_, _| {}).unwrap();
+            compare(sample, &[("real".into(), path), ("copy".into(), copy)], Default::default(), &|_, _| {})
+                .unwrap();
         let file = &found.replicates[0];
         assert_eq!((file.depth_convention, file.alleles), (Some(convention), alleles), "{name}");
         assert_near(found.overall.pairs[0].overlap, 1.0, 0.0);
     }
     for benchmark in data().join("benchmarks").read_dir().unwrap() {
-        assert_eq!(sniff(&benchmark.unwrap().path()).unwrap(), Kind::Other);
+        assert_eq!(sniff(&benchmark.unwrap().path()).unwrap().kind, Kind::Other);
     }
 }
