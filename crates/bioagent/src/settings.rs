@@ -27,6 +27,9 @@ pub struct Settings {
     pub files: FileAccess,
     /// A BED file that restricts the comparison of replicate VCFs.
     pub regions: Option<PathBuf>,
+    /// Which column of a joint VCF is read, in place of the sample's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<String>,
     /// As for `--model`.
     pub model: Option<String>,
     /// The model's address and limits, for a resume whose environment lacks them.

@@ -26,6 +26,8 @@ pub struct ReadOptions {
     pub task: Task,
     /// A BED file that restricts the comparison of replicate VCFs.
     pub regions: Option<PathBuf>,
+    /// Which column of a joint VCF to read, in place of the sample's own.
+    pub column: Option<String>,
     /// For a server: nothing outside this folder is read, through `..` or through a link, and
     /// relative paths start here.
     pub root: Option<PathBuf>,
@@ -84,7 +86,7 @@ pub fn read_results(
         if options.task.covers_reproducibility() { Source::NoData } else { Source::NotAsked }
     } else {
         let regions = bed.as_deref().map(Regions::read).transpose()?;
-        let wanted = bioagent_vcf::Options { regions: regions.as_ref(), column: None };
+        let wanted = bioagent_vcf::Options { regions: regions.as_ref(), column: options.column.as_deref() };
         let comparison = bioagent_vcf::compare(sample.as_str(), &replicates, wanted, progress)?;
         inputs.extend(vcf_inputs(&comparison));
         inputs.extend(bed.as_deref().map(bed_input).transpose()?);

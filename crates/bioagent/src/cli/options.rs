@@ -40,6 +40,9 @@ pub struct Options {
     /// Compare replicate VCFs only within these regions
     #[arg(long, value_name = "BED", help_heading = "What is judged")]
     pub regions: Option<PathBuf>,
+    /// Which column of a joint VCF to read [default: the sample's]
+    #[arg(long, value_name = "NAME", help_heading = "What is judged")]
+    pub column: Option<String>,
     /// What decides the exit code of a pass [default: outcome]
     #[arg(long, value_name = "WHAT", help_heading = "What is judged")]
     pub exit_on: Option<ExitOn>,
@@ -85,6 +88,7 @@ impl Options {
             exit_on: self.exit_on.or(file.exit_on).unwrap_or(ExitOn::Outcome),
             files: FileAccess::Denied,
             regions: regions.transpose().context("--regions")?,
+            column: self.column.clone(),
             model: self.model.clone().or(variable("AGENT_MODEL")).or(file.model.clone()),
             model_variables: model_variables(file, environment),
             pipeline: pipeline.map_or_else(|| address("the default", DEFAULT_PIPELINE), Ok)?,

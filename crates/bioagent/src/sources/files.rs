@@ -42,6 +42,7 @@ pub(crate) struct ReadResults {
     spec: ToolSpec,
     access: FileAccess,
     regions: Option<PathBuf>,
+    column: Option<String>,
     progress: Progress,
 }
 
@@ -52,7 +53,8 @@ impl ReadResults {
             ToolSpec::new(FILES, "Read a sample's benchmark results and replicate VCFs.", Effect::Read);
         spec.timeout = deadline;
         spec.max_bytes = MAX_EVIDENCE_BYTES;
-        Self { spec, access: settings.files.clone(), regions: settings.regions.clone(), progress }
+        let (regions, column) = (settings.regions.clone(), settings.column.clone());
+        Self { spec, access: settings.files.clone(), regions, column, progress }
     }
 }
 
@@ -85,7 +87,8 @@ impl Tool for ReadResults {
         };
         let (paths, regions): (Vec<_>, _) =
             (paths.iter().map(marked).collect(), self.regions.as_ref().map(marked));
-        let options = ReadOptions { task, regions, root, ..ReadOptions::default() };
+        let options =
+            ReadOptions { task, regions, column: self.column.clone(), root, ..ReadOptions::default() };
         let progress = self.progress.clone();
         let read = move || match read_results(&sample_id, &paths, &options, &*progress) {
             Ok(evidence) => to_evidence(Found::Evidence(Box::new(evidence))),
