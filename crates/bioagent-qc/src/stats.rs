@@ -28,6 +28,11 @@ pub fn wilson(proportion: f64, trials: u64) -> Option<Interval> {
     })
 }
 
+/// The fewest trials on which a perfect result has a Wilson lower bound of `proportion` or more.
+pub(crate) fn trials_to_show(proportion: f64) -> Option<u64> {
+    (proportion < 1.0).then(|| (proportion * Z_95 * Z_95 / (1.0 - proportion)).ceil() as u64)
+}
+
 /// F1 is no proportion, but it rises with J = TP / (TP + FP + FN), which is one: F1 = 2J / (1 + J).
 /// So J's Wilson interval carries over.
 pub(crate) fn f1_interval(f1: f64, trials: u64) -> Option<Interval> {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// A value that a person or a source gave is unusable. The text says what would be accepted.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -160,6 +160,12 @@ fn holds_word(text: &str, word: &str) -> bool {
 /// time zone never changes a result.
 pub(crate) fn parse_instant(text: &str) -> Option<Timestamp> {
     text.parse().ok().or_else(|| in_utc(text.parse().ok()?))
+}
+
+/// For serde: on SQLite, the pipeline API writes its UTC times without an offset.
+pub(crate) fn instant<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    parse_instant(&text).ok_or_else(|| de::Error::custom(format!("{text:?} is not a date")))
 }
 
 pub(crate) fn in_utc(time: DateTime) -> Option<Timestamp> {

@@ -1,6 +1,6 @@
 //! The analyst's part of the result object, and the exit code that follows from it. The names are public.
 
-use bioagent_qc::{ReproducibilityJson, RunJson, SampleId, Task, Verdict};
+use bioagent_qc::{Integrity, Qualifier, ReproducibilityJson, RunJson, SampleId, Task, Verdict};
 use bioagent_report::{Analysis, Literature, Paper, Report};
 use candor::{Outcome, RunResult};
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,8 @@ pub(crate) struct Fields<'a> {
     report: &'a str,
     runs: Vec<RunJson>,
     reproducibility: Option<ReproducibilityJson>,
+    integrity: &'a [Integrity],
+    qualifiers: Vec<Qualifier>,
     pubmed_citations: Vec<Cited<'a>>,
     tools_called: &'a [String],
     alerts_found: Option<usize>,
@@ -59,6 +61,8 @@ impl<'a> Fields<'a> {
             report: markdown,
             runs: assessment.map_or_else(Vec::new, |assessment| assessment.runs_json()),
             reproducibility: assessment.and_then(|assessment| assessment.reproducibility_json()),
+            integrity: assessment.map_or(&[], |assessment| &assessment.integrity),
+            qualifiers: assessment.map_or_else(Vec::new, |assessment| assessment.qualifiers()),
             pubmed_citations: match analysis.map(|analysis| &analysis.literature) {
                 Some(Literature::Found { papers, .. }) => papers.iter().map(cited).collect(),
                 _ => Vec::new(),

@@ -1,14 +1,9 @@
 //! Patterns that show only between runs, or between sources.
 
-use std::collections::BTreeMap;
-
-use super::{Observation, Pattern, Sighting};
-use crate::accuracy::Filter;
-use crate::assessment::Assessment;
-use crate::check::{Check, Status};
-use crate::criteria::{Threshold, ThresholdOrigin};
-use crate::evidence::{Evidence, Format, Origin, Source};
-use crate::history::{Point, Series, Trend, WestgardRule};
+use crate::assessment::{Assessment, Observation, Pattern, Sighting};
+use crate::checks::{Check, Point, Series, Status, Trend, integrity};
+use crate::criteria::{Threshold, ThresholdOrigin, WestgardRule};
+use crate::evidence::{Evidence, Filter, Origin, Source};
 use crate::metric::{Measure, Metric, VariantType};
 use crate::value::short_list;
 
@@ -28,7 +23,10 @@ pub(super) fn find(evidence: &Evidence, assessment: &Assessment, filter: Filter)
     };
     if !assessment.runs.is_empty() {
         note(Pattern::SummaryDisagrees, summary_disagreements(evidence, assessment, filter));
-        note(Pattern::IdenticalResults, identical_files(evidence));
+        let copies =
+            integrity::copied_runs(evidence, |name| assessment.runs.iter().any(|run| run.name == name));
+        let observe = |runs: Vec<&String>| Observation::new(runs.clone(), integrity::of_copies(&runs).detail);
+        note(Pattern::IdenticalResults, copies.into_iter().map(observe).collect());
     }
     note(Pattern::TruthSetsDiffer, Vec::from_iter(truth_sets_differ(assessment)));
     note(Pattern::StaleReproducibility, Vec::from_iter(stale_reproducibility(evidence, assessment)));
@@ -138,22 +136,6 @@ fn summary_disagreements(evidence: &Evidence, assessment: &Assessment, filter: F
         }
     }
     found
-}
-
-fn identical_files(evidence: &Evidence) -> Vec<Observation> {
-    let mut by_hash: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
-    for input in evidence.inputs.iter().filter(|input| input.format != Format::HappyRunInfo) {
-        by_hash.entry(&input.sha256).or_default().extend(&input.run);
-    }
-    let mut groups: Vec<Vec<&String>> = by_hash.into_values().filter(|runs| runs.len() > 1).collect();
-    groups.sort();
-    groups.dedup();
-    let observe = |runs: Vec<&String>| {
-        let text =
-            format!("These runs have byte-identical results, so one may be a copy: {}.", short_list(&runs));
-        Observation::new(runs, text)
-    };
-    groups.into_iter().map(observe).collect()
 }
 
 fn truth_sets_differ(assessment: &Assessment) -> Option<Observation> {

@@ -1,16 +1,11 @@
 //! Patterns that one run shows by itself. The cut-offs are rules of thumb, listed in docs/verdicts.md.
 
-use bioagent_vcf::giab_sample;
-
-use super::{Observation, Pattern, Sighting};
-use crate::accuracy::{Accuracy, Filter, Stratum};
-use crate::assessment::{RunAssessment, StratumScore};
-use crate::check::Verdict;
-use crate::evidence::Run;
+use crate::assessment::{Observation, Pattern, RunAssessment, Sighting, StratumScore};
+use crate::checks::Verdict;
+use crate::evidence::{Accuracy, Filter, Run, Stratum};
 use crate::metric::Measure::{self, Precision, Recall};
 use crate::metric::Metric;
 use crate::metric::VariantType::{self, Indel, Snv};
-use crate::value::SampleId;
 
 const TINY_RECALL: f64 = 0.5;
 const FAIR_PRECISION: f64 = 0.8;
@@ -22,18 +17,17 @@ const RECALL_LOST_IN_REPEATS: f64 = 0.02;
 const TITV_SHIFT: f64 = 0.15;
 const MIN_SNVS_FOR_TITV: u64 = 1000;
 
-pub(super) fn find(sample: &SampleId, run: &Run, judged: &RunAssessment, filter: Filter) -> Vec<Sighting> {
+pub(super) fn find(run: &Run, judged: &RunAssessment, filter: Filter) -> Vec<Sighting> {
     let mut found = Vec::new();
     let mut note =
         |pattern, observation: Option<Observation>| found.extend(observation.map(|seen| (pattern, seen)));
-    note(Pattern::WrongSample, wrong_truth(sample, run));
     for kind in judged.totals.iter().map(|total| total.variant_type) {
         // With no calls at all, hap.py may write no PASS rows, and the cause is then in the others.
         let any_rows = run.total(kind, filter).or(run.total(kind, Filter::All));
         note(Pattern::NoCalls, any_rows.and_then(|accuracy| no_calls(run, kind, accuracy)));
         note(Pattern::EmptyTruth, any_rows.and_then(|accuracy| empty_truth(run, kind, accuracy)));
         note(Pattern::LowRecall, low_recall(judged, kind));
-        note(Pattern::OverFiltering, over_filtering(run, kind));
+        note(Pattern::OverFiltering, over_filtering(run, kind).filter(|_| filter == Filter::Pass));
         note(Pattern::GenotypeErrors, genotype_errors(judged, kind));
     }
     note(Pattern::SnvRecallBelowIndel, snv_recall_below_indel(judged));
@@ -51,14 +45,6 @@ fn figure(run: &RunAssessment, kind: VariantType, measure: Measure) -> Option<(M
 
 fn seen(run: &String, text: String) -> Observation {
     Observation::new([run], format!("{run}: {text}."))
-}
-
-fn wrong_truth(sample: &SampleId, run: &Run) -> Option<Observation> {
-    let truth = run.info.as_ref()?.truth.as_deref()?;
-    // The nearest name counts: a truth set may lie in a folder named for another sample.
-    let named = truth.rsplit(['/', '\\']).find_map(giab_sample)?;
-    (named != giab_sample(sample.as_str())?)
-        .then(|| seen(&run.name, format!("the truth set is named for {named}, not {sample}")))
 }
 
 fn no_calls(run: &Run, kind: VariantType, accuracy: &Accuracy) -> Option<Observation> {
@@ -141,7 +127,7 @@ fn indel_loss_in_repeats(run: &RunAssessment) -> Option<Observation> {
 
 fn indels_only(run: &RunAssessment) -> Option<Observation> {
     let checks = |kind| Metric::of_type(kind).into_iter().filter_map(|metric| run.check(metric));
-    let snvs = Verdict::worst(checks(Snv).filter_map(|check| check.status.verdict()));
+    let snvs = Verdict::of_checks(checks(Snv));
     let failed = checks(Indel).filter(|check| check.failed()).filter_map(|check| Some((check, check.value?)));
     let (worst, value) = failed.min_by(|(_, a), (_, b)| a.total_cmp(b)).filter(|_| snvs == Verdict::Pass)?;
     let text = format!("{} is {}, while every SNV check passes", worst.title(), worst.value_text()?);

@@ -5,10 +5,10 @@ use std::path::Path;
 use bioagent_vcf::Kind;
 
 use super::ReadError;
+use super::candidate::Candidate;
+use super::formats::{self, Flaw};
 use super::names::file_name;
-use super::walk::Candidate;
 use crate::criteria::Task;
-use crate::formats::{self, Flaw};
 use crate::text;
 
 /// `runinfo.json` may put a long environment before the keys that identify it.

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::formats::Flaw;
 use crate::evidence::Skipped;
-use crate::formats::Flaw;
 use crate::value::{SampleId, short_list};
 
 /// The message names the file and the cause, and [`Self::advice`] says what to do.

@@ -1,23 +1,22 @@
 //! Files and folders into [`Evidence`].
 
+mod candidate;
 mod classify;
 mod error;
+mod formats;
 mod names;
+pub mod pipeline;
+mod replicates;
 mod runs;
 mod walk;
 
-use std::path::{Path, PathBuf};
-
-use bioagent_vcf::{Comparison, Regions};
+use std::path::PathBuf;
 
 use self::classify::{Class, classify};
 pub use self::error::ReadError;
-use self::names::{natural_key, stem, unique_names};
-use self::walk::{Candidate, Found, Walk};
+use self::walk::{Found, Walk};
 use crate::criteria::Task;
-use crate::evidence::{Evidence, Format, Input, Origin, Source};
-use crate::replicates::Reproducibility;
-use crate::text;
+use crate::evidence::{Evidence, Origin, Source};
 use crate::value::SampleId;
 
 #[derive(Debug, Clone, Default)]
@@ -78,76 +77,24 @@ pub fn read_results(
     }
     let (runs, order, mut inputs) = runs::read_runs(benchmarks, options.limits.file_bytes)?;
 
-    let replicates = replicates(&vcfs, &mut found);
-    let reproducibility = if replicates.is_empty() {
-        if let Some(bed) = &bed {
-            found.skip(bed, "regions, which apply only to replicate VCFs");
+    let replicates = replicates::read(sample, &vcfs, bed.as_deref(), options, &mut found, progress)?;
+    let reproducibility = match replicates {
+        Some((figures, files)) => {
+            inputs.extend(files);
+            Source::Available(figures)
         }
-        if options.task.covers_reproducibility() { Source::NoData } else { Source::NotAsked }
-    } else {
-        let regions = bed.as_deref().map(Regions::read).transpose()?;
-        let wanted = bioagent_vcf::Options { regions: regions.as_ref(), column: options.column.as_deref() };
-        let comparison = bioagent_vcf::compare(sample.as_str(), &replicates, wanted, progress)?;
-        inputs.extend(vcf_inputs(&comparison));
-        inputs.extend(bed.as_deref().map(bed_input).transpose()?);
-        Source::Available(Reproducibility::from(comparison))
+        None if options.task.covers_reproducibility() => Source::NoData,
+        None => Source::NotAsked,
     };
 
     let Found { skipped, others, .. } = found;
-    if runs.is_empty() && replicates.is_empty() {
+    if runs.is_empty() && reproducibility.available().is_none() {
         return Err(ReadError::NothingForSample { sample: sample.clone(), skipped, others });
     }
     Ok(Evidence {
-        sample: sample.clone(),
-        origin: Origin::Files,
-        runs,
-        order,
         reproducibility,
-        summary: Source::NotAsked,
-        alerts: Source::NotAsked,
         inputs,
         skipped,
-    })
-}
-
-/// The named replicates in order: two or more, or none.
-fn replicates(vcfs: &[(Candidate, bool)], found: &mut Found) -> Vec<(String, PathBuf)> {
-    let mut kept = Vec::new();
-    for (file, is_gvcf) in vcfs {
-        let is_its_vcf = |(other, is_gvcf): &(Candidate, bool)| {
-            !is_gvcf && other.path.parent() == file.path.parent() && stem(&other.path) == stem(&file.path)
-        };
-        if *is_gvcf && file.below.is_some() && vcfs.iter().any(is_its_vcf) {
-            found.skip(&file.path, "a gVCF beside its VCF");
-        } else {
-            kept.push(file);
-        }
-    }
-    if let [only] = kept.as_slice() {
-        found.skip(&only.path, "the only VCF, and reproducibility takes two or more");
-        return Vec::new();
-    }
-    let mut named: Vec<(String, &Candidate)> = unique_names(&kept).into_iter().zip(kept).collect();
-    named.sort_by_cached_key(|(name, file)| (file.argument, natural_key(name)));
-    named.into_iter().map(|(name, file)| (name, file.path.clone())).collect()
-}
-
-fn vcf_inputs(comparison: &Comparison) -> impl Iterator<Item = Input> {
-    comparison.replicates.iter().map(|replicate| Input {
-        path: replicate.path.display().to_string(),
-        format: Format::Vcf,
-        sha256: replicate.sha256.clone(),
-        run: Some(replicate.name.clone()),
-    })
-}
-
-fn bed_input(path: &Path) -> Result<Input, ReadError> {
-    let bytes = text::read_limited(path, bioagent_vcf::limits::BED_BYTES)
-        .map_err(|error| ReadError::io(path, &error))?;
-    Ok(Input {
-        path: path.display().to_string(),
-        format: Format::Bed,
-        sha256: text::sha256(&bytes),
-        run: None,
+        ..Evidence::new(sample.clone(), Origin::Files, runs, order)
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
-use super::walk::Candidate;
+use super::candidate::Candidate;
 
 const EXTENSIONS: [&str; 10] = ["gz", "bgz", "csv", "tsv", "txt", "json", "vcf", "gvcf", "g", "genome"];
 const KINDS: [&str; 3] = ["summary", "extended", "runinfo"];

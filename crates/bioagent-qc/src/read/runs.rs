@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::ReadError;
+use super::candidate::Candidate;
+use super::formats::{self, Content, Flaw};
 use super::names::{natural_key, stem, unique_names};
-use super::walk::Candidate;
-use crate::accuracy::Results;
-use crate::evidence::{Format, Input, Run, RunOrder};
-use crate::formats::{self, Content, Flaw};
+use crate::evidence::{Format, Input, Results, Run, RunOrder};
 use crate::text;
 
 struct Parsed {

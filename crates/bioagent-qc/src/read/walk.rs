@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::candidate::Candidate;
 use super::names::natural_key;
 use super::{ReadError, ReadOptions, classify};
 use crate::evidence::Skipped;
@@ -11,14 +12,6 @@ use crate::value::SampleId;
 
 /// Enough to show what a folder holds, when it holds nothing for the sample.
 const OTHERS_KEPT: usize = 200;
-
-pub(super) struct Candidate {
-    pub path: PathBuf,
-    /// The position of the path that led here, among those given.
-    pub argument: usize,
-    /// The path below the folder that was given. `None` for a file that was named.
-    pub below: Option<PathBuf>,
-}
 
 #[derive(Default)]
 pub(super) struct Found {

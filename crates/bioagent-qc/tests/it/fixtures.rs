@@ -125,6 +125,8 @@ pub fn evidence(runs: impl IntoIterator<Item = (Accuracy, Accuracy)>) -> Evidenc
         alerts: Source::NotAsked,
         inputs: Vec::new(),
         skipped: Vec::new(),
+        copies: Vec::new(),
+        shared: Vec::new(),
     }
 }
 

@@ -32,6 +32,8 @@ pub fn evidence(runs: Vec<Run>) -> Evidence {
         alerts: Source::NotAsked,
         inputs: Vec::new(),
         skipped: Vec::new(),
+        copies: Vec::new(),
+        shared: Vec::new(),
     }
 }
 

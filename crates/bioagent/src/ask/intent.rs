@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bioagent_qc::{Measure, Metric, Scope, ThresholdOverride, VariantType};
+use bioagent_qc::{Measure, Metric, Scope, ThresholdOverride, Unit, VariantType};
 
 use super::sections::Topic;
 use super::subject::Subject;
@@ -275,7 +275,8 @@ fn thresholds(words: &[Word], subject: &Subject) -> Result<Vec<ThresholdOverride
                 return Err(Unclear::Wording);
             }
             let threshold: ThresholdOverride = format!("{metric}={number}").parse().map_err(because)?;
-            if metric == Metric::MedianCv && threshold.value() < 1.0 && !number.ends_with('%') {
+            if metric.definition().unit == Unit::PerCent && threshold.value() < 1.0 && !number.ends_with('%')
+            {
                 return Err(because("write the CV with its per cent sign, as in 10%"));
             }
             if thresholds.insert(metric, threshold).is_some() {

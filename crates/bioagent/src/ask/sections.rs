@@ -323,7 +323,7 @@ fn chart(section: &mut Section, Series { metric, points, limits, trend }: &Serie
 
 /// `HG002_run002: Indel F1 is 0.9100 (minimum 0.95): fail (marginal)`.
 pub(super) fn check_line(run: Option<&str>, check: &Check) -> String {
-    let side = if check.metric.higher_is_better() { "minimum" } else { "maximum" };
+    let side = check.metric.definition().better.limit();
     let limit =
         check.threshold.map(|limit| format!(" ({side} {})", check.metric.format_threshold(limit.value)));
     format!(

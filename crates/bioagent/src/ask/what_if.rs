@@ -142,7 +142,7 @@ impl WhatIf {
     /// What was supposed, so that a reader sees how the question was taken.
     pub(super) fn conditions(&self) -> String {
         let threshold = |&ThresholdChange { metric, before, after }: &ThresholdChange| {
-            let side = if metric.higher_is_better() { "minimum" } else { "maximum" };
+            let side = metric.definition().better.limit();
             let was = before.map_or("none".to_owned(), |before| metric.format_threshold(before));
             format!(
                 "a {side} {} of {} (in the analysis: {was})",

@@ -53,6 +53,7 @@ const PHRASES: &[(Word, &str)] = &[
     (Word::Metric(Metric::Icc), "icc,intraclass correlation,intraclass correlation coefficient"),
     (Word::Metric(Metric::MedianCv), "cv,median cv,coefficient of variation,median coefficient of variation"),
     (Word::Metric(Metric::Overlap), "overlap,replicate overlap"),
+    (Word::Metric(Metric::GenotypeConcordance), "genotype concordance,genotype agreement"),
     (
         Word::Rows(Filter::All),
         "all rows,all row,all filter,filter all,filter = all,filter were all,filter was all",

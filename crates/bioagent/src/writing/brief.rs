@@ -20,15 +20,10 @@ const OBSERVATIONS_SHOWN: usize = 3;
 const ALERTS_SHOWN: usize = 8;
 const ALERT_CHARS: usize = 300;
 
-const ALIASES: [(&str, &[&str]); 11] = [
+const ALIASES: [(&str, &[&str]); 6] = [
     ("snv", &["SNP", "single nucleotide variant", "single-nucleotide variant"]),
     ("indel", &["insertion and deletion", "insertions and deletions"]),
     ("sv", &["structural variant"]),
-    ("recall", &["sensitivity"]),
-    ("precision", &["PPV", "positive predictive value"]),
-    ("f1", &["F1 score", "F-score", "F-measure"]),
-    ("icc", &["intraclass correlation", "intraclass correlation coefficient"]),
-    ("median_cv", &["CV", "coefficient of variation"]),
     ("fp", &["false positive"]),
     ("fn", &["false negative"]),
     ("tp", &["true positive"]),
@@ -54,7 +49,8 @@ impl Brief {
         brief.alerts(evidence);
         brief.omissions(assessment);
         brief.papers(papers);
-        for (name, aliases) in ALIASES {
+        let of_metrics = Metric::all().map(Metric::definition).map(|metric| (metric.name, metric.aliases));
+        for (name, aliases) in ALIASES.into_iter().chain(of_metrics).collect::<BTreeSet<_>>() {
             brief.facts.alias(name, aliases);
         }
         brief
@@ -187,7 +183,7 @@ impl Brief {
             if index < CHECKS_SHOWN {
                 let value = check.value_text().unwrap_or_else(|| "unknown".to_owned());
                 let limit = check.threshold.map(|threshold| {
-                    let side = if check.metric.higher_is_better() { "minimum" } else { "maximum" };
+                    let side = check.metric.definition().better.limit();
                     format!(" ({side} {})", check.metric.format_threshold(threshold.value))
                 });
                 let limit = limit.as_deref().unwrap_or("");
@@ -311,10 +307,6 @@ fn type_name(kind: bioagent_qc::VariantType) -> &'static str {
 }
 
 fn labels_of<'a>(metric: Metric) -> Labels<'a> {
-    match metric {
-        Metric::Accuracy(kind, measure) => vec![("type", type_name(kind)), ("metric", measure.name())],
-        Metric::Icc => vec![("metric", "icc")],
-        Metric::MedianCv => vec![("metric", "median_cv")],
-        Metric::Overlap => vec![("metric", "overlap")],
-    }
+    let of_type = metric.variant_type().map(|kind| ("type", type_name(kind)));
+    of_type.into_iter().chain([("metric", metric.definition().name)]).collect()
 }

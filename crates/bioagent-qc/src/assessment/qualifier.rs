@@ -1,0 +1,70 @@
+//! What a reader must know beside a pass, though it does not move the verdict.
+
+use serde::Serialize;
+
+use super::Assessment;
+use crate::checks::{Check, Status};
+use crate::criteria::Threshold;
+use crate::value::short_list;
+
+/// An item of `qualifiers` in the result. The names are public.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Qualifier {
+    /// A few words, for a table's cell.
+    pub title: &'static str,
+    /// Whole sentences.
+    pub detail: String,
+}
+
+impl Assessment {
+    /// Gravest first. They hold whatever the verdict is, but matter most beside a pass.
+    pub fn qualifiers(&self) -> Vec<Qualifier> {
+        let findings = self.findings.iter().filter(|finding| finding.pattern.qualifies_a_pass());
+        let of_findings = findings.filter_map(|finding| {
+            Some(Qualifier {
+                title: finding.pattern.title(),
+                detail: finding.observations.first()?.text.clone(),
+            })
+        });
+        self.looser_thresholds().into_iter().chain(of_findings).chain(self.uncertain_passes()).collect()
+    }
+
+    fn looser_thresholds(&self) -> Option<Qualifier> {
+        let describe = |threshold: &Threshold| {
+            let (metric, default) = (threshold.metric, threshold.looser_than()?);
+            let [own, default] = [threshold.value, default].map(|limit| metric.format_threshold(limit));
+            Some(format!(
+                "{} {} {own} (default {default})",
+                metric.title(),
+                metric.definition().better.sign()
+            ))
+        };
+        let looser: Vec<String> = self.applied.thresholds.iter().filter_map(describe).collect();
+        let title = match looser.len() {
+            0 => return None,
+            1 => "A threshold is looser than the default",
+            _ => "Thresholds are looser than the defaults",
+        };
+        Some(Qualifier { title, detail: format!("Judged by {}.", short_list(looser)) })
+    }
+
+    fn uncertain_passes(&self) -> Option<Qualifier> {
+        let uncertain = || self.checks().filter(|(_, check)| check.status == Status::UncertainPass);
+        let margin = |check: &Check| check.margin().unwrap_or(f64::INFINITY);
+        let (run, check) = uncertain().min_by(|(_, a), (_, b)| margin(a).total_cmp(&margin(b)))?;
+        let place = run.map_or_else(String::new, |run| format!(" in {run}"));
+        let others = match uncertain().count() - 1 {
+            0 => String::new(),
+            1 => " So does that of 1 other check.".to_owned(),
+            more => format!(" So do those of {more} other checks."),
+        };
+        let detail = format!(
+            "{} is {}{place}, but its 95% interval ({}) reaches below {}.{others}",
+            check.title(),
+            check.value_text()?,
+            check.interval_text()?,
+            check.metric.format_threshold(check.threshold?.value)
+        );
+        Some(Qualifier { title: "An interval reaches below its threshold", detail })
+    }
+}

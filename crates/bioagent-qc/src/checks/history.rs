@@ -1,0 +1,212 @@
+//! A sample's runs over time: control charts, drift, and the latest change.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::status::Verdict;
+use crate::criteria::{Baseline, Rules, WestgardRule};
+use crate::evidence::{Filter, Run};
+use crate::metric::Metric;
+use crate::stats::{MannKendall, mann_kendall, mean_and_sd};
+
+/// The normal approximation to Mann-Kendall's S is poor on fewer runs.
+pub(crate) const MIN_DRIFT_RUNS: usize = 10;
+/// The test compares every pair, so it is held to the newest runs.
+const MAX_DRIFT_RUNS: usize = 500;
+/// Tells no spread from rounding noise.
+const NOISE: f64 = 1e-9;
+
+/// One run on a Levey-Jennings chart.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub run: String,
+    pub date: Option<Timestamp>,
+    pub value: f64,
+    pub in_scope: bool,
+    /// The run fails a check, of this metric or another.
+    #[serde(default)]
+    pub failed: bool,
+    /// The run helped to set the limits.
+    #[serde(default)]
+    pub in_baseline: bool,
+    /// Standard deviations from the mean. `None` if there are no limits, or this run helped to set them.
+    pub z: Option<f64>,
+    pub violations: Vec<WestgardRule>,
+}
+
+/// Where a chart's control limits come from, or why it has none.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ControlLimits {
+    Profile(Baseline),
+    /// The first `runs` that pass.
+    FirstRuns {
+        runs: usize,
+        baseline: Baseline,
+    },
+    /// `have` counts the runs that pass.
+    TooFewRuns {
+        have: usize,
+        need: usize,
+    },
+    /// The baseline runs all have the same value.
+    NoVariation {
+        runs: usize,
+    },
+}
+
+impl ControlLimits {
+    pub fn baseline(self) -> Option<Baseline> {
+        match self {
+            Self::Profile(baseline) | Self::FirstRuns { baseline, .. } => Some(baseline),
+            Self::TooFewRuns { .. } | Self::NoVariation { .. } => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trend {
+    TooFewRuns { have: usize, need: usize },
+    Steady(MannKendall),
+    Falling(MannKendall),
+    Rising(MannKendall),
+}
+
+/// One metric over the runs that have it, oldest first.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    pub metric: Metric,
+    pub points: Vec<Point>,
+    pub limits: ControlLimits,
+    pub trend: Trend,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MetricChange {
+    pub metric: Metric,
+    pub before: f64,
+    pub after: f64,
+    /// Whether the two confidence intervals lie apart. `None` without counts.
+    pub beyond_chance: Option<bool>,
+}
+
+/// What changed between the latest run with results and the one before it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub previous: String,
+    pub latest: String,
+    pub metrics: Vec<MetricChange>,
+    /// Differences in how the two were benchmarked, in words.
+    pub setup: Vec<String>,
+}
+
+/// The newest run in scope and all before it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct History {
+    pub series: Vec<Series>,
+    pub change: Option<Change>,
+}
+
+/// A run with results, as its history takes it.
+pub(crate) struct Past<'a> {
+    pub run: &'a Run,
+    pub in_scope: bool,
+    /// Without regard to history.
+    pub verdict: Verdict,
+}
+
+impl History {
+    pub(crate) fn of(runs: &[Past<'_>], filter: Filter, rules: &Rules) -> Self {
+        let series = Metric::all().filter_map(|metric| series(metric, runs, filter, rules)).collect();
+        Self {
+            series,
+            change: runs.last_chunk().map(|[previous, latest]| change(previous.run, latest.run, filter)),
+        }
+    }
+}
+
+fn series(metric: Metric, runs: &[Past<'_>], filter: Filter, rules: &Rules) -> Option<Series> {
+    let Metric::Accuracy(variant_type, measure) = metric else { return None };
+    let values =
+        runs.iter().filter_map(|past| Some((past, past.run.total(variant_type, filter)?.value(measure)?)));
+    let (runs, values): (Vec<&Past<'_>>, Vec<f64>) = values.unzip();
+    if !runs.iter().any(|past| past.in_scope) {
+        return None;
+    }
+    // A bad run would widen the limits that are meant to catch its like.
+    let passing = runs.iter().zip(&values).filter(|(past, _)| past.verdict == Verdict::Pass);
+    let limits = match rules.baselines.get(&metric) {
+        Some(&baseline) => ControlLimits::Profile(baseline),
+        None => control_limits(
+            &passing.map(|(_, &value)| value).collect::<Vec<_>>(),
+            runs.len(),
+            rules.baseline_runs,
+        ),
+    };
+
+    let mut baseline_left = if let ControlLimits::FirstRuns { runs, .. } = limits { runs } else { 0 };
+    let (mut points, mut streak) = (Vec::new(), Vec::new());
+    for (&&Past { run, in_scope, verdict }, &value) in runs.iter().zip(&values) {
+        let in_baseline = baseline_left > 0 && verdict == Verdict::Pass;
+        baseline_left -= usize::from(in_baseline);
+        let z = limits.baseline().filter(|_| !in_baseline).map(|Baseline { mean, sd }| (value - mean) / sd);
+        match z {
+            Some(z) => streak.push(z),
+            None => streak.clear(),
+        }
+        points.push(Point {
+            run: run.name.clone(),
+            date: run.date,
+            value,
+            in_scope,
+            failed: verdict == Verdict::Fail,
+            in_baseline,
+            z,
+            violations: WestgardRule::ALL.into_iter().filter(|rule| rule.is_broken_by(&streak)).collect(),
+        });
+    }
+    Some(Series { metric, points, limits, trend: trend(&values, rules.drift_alpha) })
+}
+
+/// Limits are of use only if one of `all_runs` is left to judge by them.
+fn control_limits(passing: &[f64], all_runs: usize, runs: usize) -> ControlLimits {
+    match passing.get(..runs).filter(|_| all_runs > runs).and_then(mean_and_sd) {
+        Some((mean, sd)) if sd > NOISE => ControlLimits::FirstRuns { runs, baseline: Baseline { mean, sd } },
+        Some(_) => ControlLimits::NoVariation { runs },
+        None => {
+            let need = runs.saturating_add((passing.len() == all_runs).into());
+            ControlLimits::TooFewRuns { have: passing.len(), need }
+        }
+    }
+}
+
+fn trend(values: &[f64], alpha: f64) -> Trend {
+    let newest = values.rchunks(MAX_DRIFT_RUNS).next().filter(|newest| newest.len() >= MIN_DRIFT_RUNS);
+    match newest.and_then(mann_kendall) {
+        None => Trend::TooFewRuns { have: values.len(), need: MIN_DRIFT_RUNS },
+        Some(test) if test.p_value >= alpha => Trend::Steady(test),
+        Some(test) if test.s < 0 => Trend::Falling(test),
+        Some(test) => Trend::Rising(test),
+    }
+}
+
+fn change(previous: &Run, latest: &Run, filter: Filter) -> Change {
+    let compare = |metric| {
+        let Metric::Accuracy(variant_type, measure) = metric else { return None };
+        let (before, after) = (previous.total(variant_type, filter)?, latest.total(variant_type, filter)?);
+        let intervals = before.interval(measure).zip(after.interval(measure));
+        Some(MetricChange {
+            metric,
+            before: before.value(measure)?,
+            after: after.value(measure)?,
+            beyond_chance: intervals.map(|(a, b)| a.upper < b.lower || b.upper < a.lower),
+        })
+    };
+    Change {
+        previous: previous.name.clone(),
+        latest: latest.name.clone(),
+        metrics: Metric::all().filter_map(compare).collect(),
+        setup: latest.changes_since(previous),
+    }
+}

@@ -1,0 +1,81 @@
+//! What the names of a run's truth set and confident regions say of the person and the build.
+
+use std::collections::BTreeMap;
+
+use bioagent_vcf::giab_sample;
+
+use super::{Integrity, IntegrityCheck};
+use crate::checks::status::Verdict;
+use crate::evidence::Run;
+use crate::value::{SampleId, short_list};
+
+const BUILDS: [(&str, &[&str]); 3] = [
+    ("GRCh37", &["grch37", "hg19", "b37", "hs37d5"]),
+    ("GRCh38", &["grch38", "hg38", "b38", "hs38dh"]),
+    ("CHM13", &["chm13", "chm13v2"]),
+];
+
+/// The one build that a file's own name gives. A lifted-over file may name two.
+fn build_of(path: &str) -> Option<&'static str> {
+    let name = path.rsplit(['/', '\\']).next()?.to_lowercase();
+    let is_named =
+        |words: &[&str]| name.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word));
+    let mut named = BUILDS.iter().filter(|(_, words)| is_named(words));
+    named.next().filter(|_| named.next().is_none()).map(|&(build, _)| build)
+}
+
+/// The nearest name counts: a truth set may lie in a folder named for another sample.
+fn person_of(path: &str) -> Option<&'static str> {
+    path.rsplit(['/', '\\']).find_map(giab_sample)
+}
+
+fn truth_of(run: &Run) -> Option<&str> {
+    run.info.as_ref()?.truth.as_deref()
+}
+
+pub(super) fn of_truth(sample: &SampleId, run: &Run) -> Vec<Integrity> {
+    let (name, truth) = (&run.name, truth_of(run));
+    let regions = run.info.as_ref().and_then(|info| info.confident_regions.as_deref());
+    let identity = |status, detail| Integrity::new(IntegrityCheck::Identity, status, detail);
+    let mut found = Vec::new();
+
+    let person = truth.and_then(person_of);
+    found.extend(person.zip(giab_sample(sample.as_str())).map(|(person, expected)| {
+        if person == expected {
+            identity(Verdict::Pass, format!("The truth set is that of {expected}."))
+        } else {
+            identity(
+                Verdict::Fail,
+                format!("{name} was benchmarked against the truth set of {person}, not {sample}."),
+            )
+        }
+    }));
+    // Regions may be a lab's own, kept in any folder, so only their file's name speaks.
+    let of_regions = regions.and_then(|path| giab_sample(path.rsplit(['/', '\\']).next()?));
+    if let Some((person, other)) = person.zip(of_regions).filter(|(person, other)| person != other) {
+        let detail = format!("{name} has the truth set of {person}, and the confident regions of {other}.");
+        found.push(identity(Verdict::Fail, detail));
+    }
+    found.extend(truth.and_then(build_of).zip(regions.and_then(build_of)).map(|(truth, regions)| {
+        let (status, detail) = if truth == regions {
+            (Verdict::Pass, format!("The truth set and its confident regions are named for {truth}."))
+        } else {
+            (Verdict::Fail, format!("{name} has a truth set on {truth}, and confident regions on {regions}."))
+        };
+        Integrity::new(IntegrityCheck::Build, status, detail)
+    }));
+    found
+}
+
+/// Under a lab's own ID no truth set is wrong by itself, but they cannot be of two people.
+pub(crate) fn of_truths<'a>(sample: &SampleId, runs: impl Iterator<Item = &'a Run>) -> Option<Integrity> {
+    let people = runs.filter_map(|run| Some((person_of(truth_of(run)?)?, &run.name)));
+    let people: BTreeMap<&str, &String> = people.collect();
+    (people.len() > 1 && giab_sample(sample.as_str()).is_none()).then(|| {
+        let listed = short_list(people.iter().map(|(person, run)| format!("{person} in {run}")));
+        let detail = format!(
+            "The runs of {sample} were benchmarked against the truth sets of different people: {listed}."
+        );
+        Integrity::new(IntegrityCheck::Identity, Verdict::Fail, detail)
+    })
+}

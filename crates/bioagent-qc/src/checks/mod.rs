@@ -1,0 +1,16 @@
+//! Evidence held against criteria, one question at a time. Nothing here sums up.
+
+mod check;
+mod history;
+pub(crate) mod integrity;
+mod replicates;
+mod run;
+mod status;
+
+pub use self::check::Check;
+pub use self::history::{Change, ControlLimits, History, MetricChange, Point, Series, Trend};
+pub(crate) use self::history::{MIN_DRIFT_RUNS, Past};
+pub use self::integrity::{Integrity, IntegrityCheck};
+pub(crate) use self::replicates::of_replicates;
+pub(crate) use self::run::of_results;
+pub use self::status::{Lack, Status, Verdict};

@@ -1,0 +1,58 @@
+//! What to judge, and against what: the flags laid over a profile, laid over the defaults.
+
+mod profile;
+mod rules;
+mod scope;
+mod signal;
+mod task;
+mod threshold;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::profile::{Profile, ProfileError, ProfileId};
+pub use self::rules::{Baseline, Rules};
+pub use self::scope::{Last, Scope, Since};
+pub use self::signal::{Signal, WestgardRule};
+pub use self::task::Task;
+pub use self::threshold::{Threshold, ThresholdOrigin, ThresholdOverride};
+use crate::evidence::Filter;
+use crate::metric::Metric;
+
+/// The default judges all runs by the built-in thresholds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Criteria {
+    pub task: Task,
+    /// The last one for a metric wins, so a what-if question appends its own.
+    pub thresholds: Vec<ThresholdOverride>,
+    /// Replaces the profile's whole scope if any part of it is set.
+    pub scope: Scope,
+    pub filter: Option<Filter>,
+    pub profile: Option<Profile>,
+}
+
+impl Criteria {
+    pub fn threshold(&self, metric: Metric) -> Option<Threshold> {
+        let rules = self.rules();
+        let flag = self.thresholds.iter().rfind(|flag| flag.metric() == metric);
+        let (value, origin) = flag
+            .map(|flag| (flag.value(), ThresholdOrigin::Flag))
+            .or_else(|| Some((*rules.thresholds.get(&metric)?, ThresholdOrigin::Profile)))
+            .or_else(|| Some((metric.definition().threshold?, ThresholdOrigin::Default)))?;
+        let marginal = rules.marginal.get(&metric).copied().or(metric.definition().marginal);
+        let marginal = marginal.filter(|&marginal| !metric.meets(marginal, value));
+        Some(Threshold { metric, value, marginal, origin })
+    }
+
+    pub fn effective_filter(&self) -> Filter {
+        self.filter.or(self.rules().filter).unwrap_or(Filter::Pass)
+    }
+
+    pub fn effective_scope(&self) -> &Scope {
+        if self.scope.is_everything() { &self.rules().scope } else { &self.scope }
+    }
+
+    pub fn rules(&self) -> &Rules {
+        static BUILT_IN: Rules = Rules::BUILT_IN;
+        self.profile.as_ref().map_or(&BUILT_IN, |profile| &profile.rules)
+    }
+}
