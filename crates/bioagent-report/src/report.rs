@@ -40,7 +40,7 @@ impl From<Refusal> for Report {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Analysis {
     pub assessment: Assessment,
-    /// The runtime's notice. Without one, it is written from the gaps.
+    /// Stands where there are no gaps to write a notice from.
     pub notice: Option<String>,
     pub gaps: Vec<Gap>,
     /// As in [`Evidence::alerts`].
@@ -110,6 +110,17 @@ pub struct Paper {
     /// Empty if PubMed has none.
     #[serde(rename = "abstract")]
     pub abstract_text: String,
+    /// Its journal has published an expression of concern about it. `None` if that was not looked up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expression_of_concern: Option<bool>,
+}
+
+impl Paper {
+    /// What must be said wherever the paper is shown, to a person or a model.
+    pub fn caution(&self) -> Option<&'static str> {
+        (self.expression_of_concern == Some(true))
+            .then_some("Its journal has published an expression of concern: do not rely on this paper.")
+    }
 }
 
 /// What a model wrote, in the form that it is asked for.

@@ -66,7 +66,10 @@ const sheet = async (path) => new CSSStyleSheet().replace(await (await request(p
 
 /** @type {NonNullable<Program["result"]>} */
 async function report(run) {
-  const { line, notes } = run;
+  const { line, notes, result } = run;
+  if (result && "refusal" in result && typeof result.refusal === "string") {
+    return h("p", { class: "message" }, result.refusal);
+  }
   if (!(line.outcome ? hasReport(run) : isAnalysis(run) && notes.includes("verdict"))) return undefined;
   sheets ??= await Promise.all(["/assets/report.css", "/assets/report-in-page.css"].map(sheet));
   const fragment = await (await request(reportPath(line.id, "fragment"))).text();

@@ -33,6 +33,9 @@ struct Cited<'a> {
     pmid: &'a str,
     url: String,
     title: &'a str,
+    /// Left out of a stored result that never looked it up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expression_of_concern: Option<bool>,
 }
 
 impl<'a> Fields<'a> {
@@ -42,10 +45,11 @@ impl<'a> Fields<'a> {
             Report::Refusal(refusal) => (None, &refusal.provenance),
         };
         let assessment = analysis.map(|analysis| &analysis.assessment);
-        let cited = |Paper { pmid, title, .. }: &'a Paper| Cited {
+        let cited = |Paper { pmid, title, expression_of_concern, .. }: &'a Paper| Cited {
             pmid,
             url: format!("https://pubmed.ncbi.nlm.nih.gov/{pmid}/"),
             title,
+            expression_of_concern: *expression_of_concern,
         };
         Self {
             sample_id,

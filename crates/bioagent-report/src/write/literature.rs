@@ -7,6 +7,7 @@ use super::prose::{model_block, paragraphs};
 use crate::document::Block;
 use crate::report::{Analysis, Citation, Literature, NotSearched, Paper};
 use crate::text::Text;
+use crate::tone::Tone;
 
 const QUOTE_CHARS: usize = 300;
 
@@ -52,6 +53,7 @@ fn paper(analysis: &Analysis, paper: &Paper) -> Vec<Block> {
     let details = if details.is_empty() { " ".to_owned() } else { format!(" {}. ", details.join(", ")) };
     let mut blocks =
         vec![Block::Paragraph(Text::strong(paper.title.trim()).and(details).and(Text::pmid(&paper.pmid)))];
+    blocks.extend(paper.caution().map(|caution| Block::Paragraph(Text::toned(Tone::Bad, caution))));
     let cited = analysis.prose.iter().flat_map(|prose| &prose.literature);
     let cited: Vec<&Citation> = cited.filter(|citation| citation.pmid == paper.pmid).collect();
     if cited.is_empty() && !paper.abstract_text.trim().is_empty() {

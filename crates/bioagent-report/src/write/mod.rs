@@ -7,6 +7,7 @@ mod cells;
 mod concordance;
 mod control_charts;
 mod figures;
+mod gap_words;
 mod gaps;
 mod headline;
 mod history;
@@ -21,6 +22,8 @@ mod sources;
 mod strata;
 mod summary;
 mod words;
+
+pub use gap_words::{describe_gap, partial_notice};
 
 use crate::document::{Document, Medium, Section};
 use crate::report::{Analysis, Report};

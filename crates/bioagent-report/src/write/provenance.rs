@@ -2,6 +2,7 @@
 
 use bioagent_qc::{Applied, Input, RunInfo, Threshold, ThresholdOrigin};
 
+use super::gap_words::topics;
 use super::sources::without_secrets;
 use super::words::{capitalised, group_by, list, plural};
 use crate::document::{Block, Medium};
@@ -19,10 +20,8 @@ pub fn stamp(provenance: &Provenance) -> String {
 
 pub fn of_run(provenance: &Provenance) -> Vec<Fact> {
     let versions = provenance.versions.iter().map(|part| format!("{} {}", part.name, part.version));
-    let tools = group_by(&provenance.tools_called, |tool| *tool);
-    let tools: Vec<&str> = tools.iter().filter_map(|same| Some(same.first()?.as_str())).collect();
     vec![
-        ("Tools called", if tools.is_empty() { "none".into() } else { tools.join(", ").into() }),
+        ("Consulted", topics(&provenance.tools_called).into()),
         ("Versions", versions.collect::<Vec<_>>().join(", ").into()),
         ("Analysis ID", Text::code(&provenance.run_id)),
         ("Time", provenance.time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string().into()),
@@ -36,7 +35,7 @@ pub fn section(analysis: &Analysis, medium: Medium) -> Vec<Block> {
         facts.push(("Sources", list(provenance.sources.iter().map(|source| without_secrets(source))).into()));
     }
     facts.extend(benchmarks(analysis));
-    facts.push(("Task", analysis.assessment.task.name().into()));
+    facts.push(("Task", analysis.assessment.task.name().replace('_', " ").into()));
     facts.extend(rules(&analysis.assessment.applied, !analysis.assessment.runs.is_empty()));
     facts.push((
         "Writer",

@@ -3,8 +3,8 @@
 use candor_core::failure::{Cause, Class};
 use candor_core::gap::Gap;
 
+use super::gap_words::{topic, topics};
 use super::sources::without_secrets;
-use super::words::{group_by, list};
 use super::{advice, provenance};
 use crate::document::{Block, Document, Section, Step};
 use crate::report::Refusal;
@@ -12,15 +12,11 @@ use crate::text::Text;
 
 pub fn document(refusal: &Refusal) -> Document {
     let section = |title, blocks| Section { title, has_results: false, blocks };
-    let failed = refusal.gaps.iter().map(|gap| Text::strong(&gap.tool).and(format!(": {}.", gap.reason())));
-    let tools = group_by(refusal.gaps.iter().map(|gap| gap.tool.as_str()), |tool| *tool);
-    let lost = list(tools.iter().filter_map(|same| same.first()).map(|tool| supplies(tool)));
-    let retrieved =
-        if refusal.retrieved.is_empty() { "nothing".to_owned() } else { refusal.retrieved.join(", ") };
+    let failed =
+        refusal.gaps.iter().map(|gap| Text::strong(topic(&gap.tool)).and(format!(": {}.", gap.reason())));
     let address = refusal.address.as_deref().map(without_secrets);
 
-    let mut facts = Vec::from_iter((!lost.is_empty()).then(|| ("Not retrieved", lost.into())));
-    facts.push(("Retrieved", retrieved.into()));
+    let mut facts = vec![("Retrieved", topics(&refusal.retrieved).into())];
     facts.extend(address.as_ref().map(|address| ("Source", Text::code(address))));
 
     let mut steps = Vec::new();
@@ -43,20 +39,6 @@ pub fn document(refusal: &Refusal) -> Document {
             section("What To Do", vec![Block::Steps(steps)]),
             section("Data Provenance", vec![Block::Facts(provenance::of_run(&refusal.provenance))]),
         ],
-    }
-}
-
-fn supplies(tool: &str) -> &str {
-    match tool {
-        "get_pipeline_runs" => "the sample's runs",
-        "get_concordance_results" => "the concordance results",
-        "get_concordance_summary" => "the concordance summary",
-        "get_reproducibility" => "the reproducibility results",
-        "get_active_alerts" => "the alerts",
-        "read_results" => "the results in the files",
-        "search_pubmed" => "the literature",
-        "model" => "the model's text",
-        other => other,
     }
 }
 

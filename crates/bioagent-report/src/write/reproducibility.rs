@@ -4,7 +4,7 @@ use bioagent_qc::{Assessment, Metric, ReproducibilityAssessment, Tool};
 use bioagent_vcf::{Agreement, Comparison, Density, Measure, Pair, Replicate, Restriction};
 
 use super::cells::{UNKNOWN, check_table};
-use super::gaps::{because, is_reproducibility_lost};
+use super::gaps::because;
 use super::words::{self, thousands};
 use crate::document::{Block, Cell, Column, Table};
 use crate::plot::{Figure, Kind, Plot, Rule, RuleKind};
@@ -55,11 +55,7 @@ fn absence(analysis: &Analysis) -> Text {
     } else if let Some(why) = assessment.not_assessed.iter().find(|why| why.starts_with("Reproducibility")) {
         why.as_str().into()
     } else {
-        let why = if is_reproducibility_lost(analysis) {
-            because(analysis, tool.name())
-        } else {
-            "its source failed".to_owned()
-        };
+        let why = because(analysis, tool.name());
         Text::toned(Tone::Doubtful, "Unavailable.").and(format!(" Reproducibility is unknown, since {why}."))
     }
 }

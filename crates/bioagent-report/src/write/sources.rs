@@ -30,7 +30,7 @@ pub fn source(analysis: &Analysis, run: Option<&str>) -> String {
         0 => {
             let addresses =
                 provenance.sources.iter().map(|source| format!(" at {}", without_secrets(source)));
-            format!("get_concordance_results{}", addresses.take(1).collect::<String>())
+            format!("the pipeline API{}", addresses.take(1).collect::<String>())
         }
         1..=3 => format!("{}{rows}", list(paths)),
         count => format!("the {count} benchmark files under Data Provenance{rows}"),

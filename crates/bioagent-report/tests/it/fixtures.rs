@@ -113,6 +113,10 @@ pub fn check_and_keep(name: &str, report: &Report) {
     }
     let page = report.html();
     assert!(!page.contains("NaN"), "{name}");
+    let everything = [page.clone(), report.markdown(), report.terminal_without_colour(120)].concat();
+    for internal in ["get_", "read_results", "search_pubmed"] {
+        assert!(!everything.contains(internal), "{name} shows {internal}");
+    }
     let style = page.split_once("<style>").unwrap().1.split_once("</style>").unwrap().0;
     assert!(!style.contains("url(") && !style.contains("@import") && !style.contains('<'));
     assert_inert(&page, "html head meta title style body main header h1");

@@ -42,7 +42,14 @@ fn with_everywhere(text: &str) -> [Report; 2] {
         resolved: false,
         created_at: provenance().time,
     };
-    let paper = Paper { pmid: own(), title: own(), journal: Some(own()), year: None, abstract_text: own() };
+    let paper = Paper {
+        pmid: own(),
+        title: own(),
+        journal: Some(own()),
+        year: None,
+        abstract_text: own(),
+        expression_of_concern: Some(true),
+    };
     let literature = vec![Citation { pmid: own(), quote: own(), relevance: own() }];
     let mut analysis = Analysis {
         notice: Some(own()),

@@ -25,7 +25,7 @@ fn each_cause_has_its_own_advice_and_no_metric() {
     for (gap, own) in &cases {
         let report = Report::from(refusal(gap.clone()));
         for text in [report.markdown(), report.html_fragment()] {
-            assert_says(&text, &[&gap.tool, "REFUSED", "Not retrieved"]);
+            assert_says(&text, &[&gap.reason(), "REFUSED", "What Failed"]);
             assert!(!text.contains("0.99"));
             for (_, advice) in &cases {
                 assert_eq!(text.contains(advice), advice == own, "{advice} in {text}");
@@ -52,5 +52,5 @@ fn a_server_that_is_down_gets_the_start_command() {
 fn a_file_error_brings_its_own_advice() {
     let damaged = refusal(Gap::new("read_results", Class::Missing, "a_1.csv, line 3: it is cut off"));
     let text = markdown(Refusal { address: None, advice: Some("Copy the file again.".into()), ..damaged });
-    assert_says(&text, &["**read_results**: a_1.csv, line 3: it is cut off.", "1. Copy the file again.\n\n"]);
+    assert_says(&text, &["**Result files**: a_1.csv, line 3: it is cut off.", "1. Copy the file again.\n\n"]);
 }

@@ -77,14 +77,14 @@ fn unavailable_is_never_none() {
     check_and_keep("partial", &report);
     let text = report.markdown();
     assert_eq!(report.outcome(), Outcome::Partial);
-    assert!(text.starts_with("Notice: this answer is partial. get_reproducibility: the service failed"));
+    assert!(text.starts_with("Notice: this answer is partial. Reproducibility: the service failed"));
     assert_says(
         &text,
         &[
             "**Verdict: INCOMPLETE.** Run a passes. Reproducibility is unknown. This is not a pass.",
-            "Unavailable. Reproducibility is unknown, since get_reproducibility failed",
-            "Unavailable. Alerts may be active, but get_active_alerts failed",
-            "Unavailable. Relevant papers may exist, but search_pubmed failed",
+            "Unavailable. Reproducibility is unknown, since the service failed",
+            "Unavailable. Alerts may be active, but the service failed",
+            "Unavailable. Relevant papers may exist, but the service failed",
         ],
     );
     assert!(["no unresolved", "found nothing", "No action"].iter().all(|phrase| !text.contains(phrase)));
@@ -123,6 +123,7 @@ fn model_text_is_marked_and_keeps_the_causes() {
         journal: None,
         year: None,
         abstract_text: "Indels slip.".into(),
+        expression_of_concern: None,
     };
     let prose = Prose {
         summary: "Model summary.".into(),
@@ -157,7 +158,7 @@ fn a_lost_model_leaves_the_built_in_text() {
     let text = markdown(analysis);
     assert_says(
         &text,
-        &["partial. model: no reply came in time", "no text by openai:small is in this report"],
+        &["partial. Model: no reply came in time", "no text by openai:small is in this report"],
     );
     assert!(!text.contains("rejected words"));
 }

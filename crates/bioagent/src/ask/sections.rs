@@ -5,7 +5,7 @@ use std::fmt;
 use bioagent_qc::{
     Change, Check, ControlLimits, Measure, Metric, RunAssessment, Series, Source, Trend, Verdict,
 };
-use bioagent_report::Literature;
+use bioagent_report::{Literature, describe_gap};
 
 use super::subject::Subject;
 use super::what_if::failures;
@@ -109,7 +109,9 @@ impl Subject {
                 section.state(None, format!("{label}, so not judged: {}.", listed(names)));
             }
         }
-        for gap in shortened(self.verdict_gaps().map(|gap| format!("Not known, from {gap}.")).collect()) {
+        for gap in
+            shortened(self.verdict_gaps().map(|gap| format!("Not known. {}.", describe_gap(gap))).collect())
+        {
             section.state(None, gap);
         }
         assessment.not_assessed.iter().for_each(|sentence| section.state(None, sentence.clone()));
@@ -286,7 +288,9 @@ impl Subject {
             Literature::NothingFound { .. } => section.line("The search of PubMed found no papers."),
             Literature::Found { papers, .. } => {
                 for paper in papers {
-                    section.line(format!("PMID {}: {}\n{}\n", paper.pmid, paper.title, paper.abstract_text));
+                    section.line(format!("PMID {}: {}", paper.pmid, paper.title));
+                    paper.caution().into_iter().for_each(|caution| section.line(caution));
+                    section.line(format!("{}\n", paper.abstract_text));
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bioagent_report::{describe_gap, partial_notice};
 use candor::{
     Agent, AgentBuilder, Call, Claims, Class, Context, Draft, Ending, Gap, Halt, MODEL, Next, Unsupported,
     Workflow,
@@ -161,10 +162,17 @@ impl State {
 
     pub(super) fn fields(&self, ending: &Ending) -> Value {
         let shown = self.answer.as_ref().filter(|_| ending.message().is_none());
+        // The runtime's own notice and message name tools, which mean nothing to a reader.
+        let answer = shown.map(|answer| match ending.gaps() {
+            [] => answer.text.clone(),
+            gaps => format!("{}\n\n{}", partial_notice(gaps), answer.text),
+        });
+        let reasons: String = ending.gaps().iter().map(|gap| format!("\n- {}.", describe_gap(gap))).collect();
         json!({
             "about": self.input.about,
             "question": self.input.question,
-            "answer": ending.answer(),
+            "answer": answer,
+            "refusal": ending.message().map(|_| format!("There is no answer.{reasons}")),
             "writer": shown.map(|answer| answer.writer),
             "what_if": shown.map_or(&[][..], |answer| &answer.what_ifs),
         })

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bioagent_qc::Assessment;
-use bioagent_report::{Literature, Paper, Report};
+use bioagent_report::{Literature, Paper, Report, describe_gap};
 use candor::{Attempt, Cause, Class, Effect, Fault, Gap, Store, StoreError, Tool, ToolSpec, async_trait};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -91,7 +91,7 @@ async fn read(store: &Store, id: &str) -> Result<Subject, Fault> {
             gaps: analysis.gaps,
         }),
         (Some(Report::Refusal(refusal)), _) => {
-            let reasons: Vec<String> = refusal.gaps.iter().map(Gap::to_string).collect();
+            let reasons: Vec<String> = refusal.gaps.iter().map(describe_gap).collect();
             let reasons = reasons.join("; ");
             Err(missing(format!("the analysis was refused, so it has no verdict or figures ({reasons})")))
         }

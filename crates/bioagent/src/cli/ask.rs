@@ -39,12 +39,15 @@ impl Ask {
             id => store.run(id).await?.ok_or_else(|| candor::Error::NoSuchRun(id.to_owned()))?,
         };
         let asker = Asker::new(&settings, &session.environment, store.clone())?;
-        let result = runtime.run(&asker, FollowUp { about: about.id, question: self.question }).await?;
+        let mut result = runtime.run(&asker, FollowUp { about: about.id, question: self.question }).await?;
         store.close().await;
 
         if self.json {
             output::print_json(&result)?;
         } else {
+            if let Some(refusal) = result.fields.get("refusal").and_then(|text| text.as_str()) {
+                result.message = Some(refusal.to_owned());
+            }
             output::print(&output::answer_or_message("bioagent", &result))?;
         }
         Ok(result.outcome.exit_code())

@@ -47,7 +47,7 @@ impl Search {
         };
         let sound = articles.into_iter().filter(|article| !article.retracted);
         let mut papers: Vec<Paper> = sound.map(|article| article.paper).collect();
-        papers.sort_by_key(|paper| paper.abstract_text.is_empty());
+        papers.sort_by_key(|paper| (paper.caution().is_some(), paper.abstract_text.is_empty()));
         papers.truncate(PAPERS);
         Ok(if papers.is_empty() {
             Literature::NothingFound { queries }

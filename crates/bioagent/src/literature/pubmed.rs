@@ -39,7 +39,7 @@ pub(crate) struct Hits {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Article {
     pub paper: Paper,
-    /// It was retracted, or is itself the notice of a retraction.
+    /// It was retracted, or is itself a notice: of a retraction, or of concern.
     pub retracted: bool,
 }
 
@@ -183,23 +183,27 @@ fn article(record: &Element) -> Option<Article> {
         journal: work.text_at(&["Journal/ISOAbbreviation", "Journal/Title", "Book/BookTitle"]),
         year,
         abstract_text: sections.join(" ").trim().to_owned(),
+        expression_of_concern: Some(links_to(citation, &["ExpressionOfConcernIn"])),
     };
-    Some(Article { paper, retracted: is_retracted(citation, work) })
+    Some(Article { paper, retracted: is_no_evidence(citation, work) })
 }
 
-fn is_retracted(citation: &Element, work: &Element) -> bool {
+/// A link `…In` leads from a paper to its notice; `…Of` and `…For` lead back. The publication type
+/// "Expression of Concern" is the notice's alone.
+fn is_no_evidence(citation: &Element, work: &Element) -> bool {
     let by_type = |kind: &Element| {
-        matches!(kind.attribute("UI"), Some("D016441" | "D016440")) || kind.text().starts_with("Retract")
+        matches!(kind.attribute("UI"), Some("D016441" | "D016440" | "D000075742"))
+            || ["Retract", "Expression of Concern"].iter().any(|name| kind.text().starts_with(name))
     };
-    let by_link = |link: &Element| {
-        matches!(
-            link.attribute("RefType"),
-            Some("RetractionIn" | "RetractionOf" | "RetractedandRepublishedIn")
-        )
-    };
+    let links = ["RetractionIn", "RetractionOf", "RetractedandRepublishedIn", "ExpressionOfConcernFor"];
     work.all("PublicationTypeList/PublicationType")
         .into_iter()
         .chain(work.all("PublicationType"))
         .any(by_type)
-        || citation.all("CommentsCorrectionsList/CommentsCorrections").into_iter().any(by_link)
+        || links_to(citation, &links)
+}
+
+fn links_to(citation: &Element, kinds: &[&str]) -> bool {
+    let links = citation.all("CommentsCorrectionsList/CommentsCorrections");
+    links.iter().filter_map(|link| link.attribute("RefType")).any(|kind| kinds.contains(&kind))
 }

@@ -72,7 +72,7 @@ pub(super) async fn what_if(store: &Store, arguments: Value) -> anyhow::Result<C
     let basis =
         basis.with_context(|| format!("analysis {id} was refused, so there is nothing to judge again"))?;
     let found = ask::what_if(&basis, &changes)?;
-    let text = match gaps.iter().map(Gap::to_string).collect::<Vec<_>>().as_slice() {
+    let text = match gaps.iter().map(bioagent_report::describe_gap).collect::<Vec<_>>().as_slice() {
         [] => found.to_string(),
         lacked => format!("PARTIAL: this rests on an analysis with gaps. {}.\n\n{found}", lacked.join("; ")),
     };

@@ -276,6 +276,7 @@ impl Brief {
             self.facts.paper(&paper.pmid, &text);
             paper.year.iter().for_each(|year| self.facts.given(&year.to_string()));
             self.heading(&format!("Paper with PMID {}", paper.pmid));
+            self.lines.extend(paper.caution().map(str::to_owned));
             self.lines.push(text);
         }
     }

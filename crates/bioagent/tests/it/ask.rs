@@ -149,7 +149,7 @@ async fn a_what_if_cannot_turn_lost_evidence_into_a_pass() {
         (&result["outcome"], &result["what_if"][0]["after"]),
         (&json!("partial"), &json!("incomplete"))
     );
-    assert!(answer(&result).starts_with("Notice: this answer is partial. get_reproducibility"), "{result}");
+    assert!(answer(&result).starts_with("Notice: this answer is partial. Reproducibility: "), "{result}");
 }
 
 #[tokio::test]

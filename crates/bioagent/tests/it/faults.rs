@@ -125,7 +125,8 @@ async fn case(source: Source, fault: Fault) {
     if let Fault::Status(status) = fault {
         assert_eq!(result["gaps"][0]["status"], status, "{name}");
     }
-    assert!(report(&result).contains(tool(source)), "{name}");
+    let gap: candor::Gap = serde_json::from_value(result["gaps"][0].clone()).unwrap();
+    assert!(report(&result).contains(&gap.reason()) && !report(&result).contains("get_"), "{name}");
     assert_eq!(
         result["alerts_found"],
         if is_refused || source == Alerts { Value::Null } else { json!(1) },

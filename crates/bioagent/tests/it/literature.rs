@@ -100,8 +100,39 @@ async fn a_search_that_finds_only_retracted_papers_is_broadened() {
     });
     let result = world.analyse("DIP").await;
     let url = format!("https://pubmed.ncbi.nlm.nih.gov/{PMID}/");
-    assert_eq!(result["pubmed_citations"], json!([{"pmid": PMID, "url": url, "title": "A synthetic paper"}]));
+    assert_eq!(
+        result["pubmed_citations"],
+        json!([{"pmid": PMID, "url": url, "title": "A synthetic paper", "expression_of_concern": false}])
+    );
     assert_eq!(world.calls(Search), 2);
+}
+
+#[tokio::test]
+async fn a_paper_under_an_expression_of_concern_is_marked_and_the_notice_is_no_paper() {
+    let linked = |pmid, kind: &str| {
+        let link = format!(r#"<CommentsCorrections RefType="{kind}"><PMID>9</PMID></CommentsCorrections>"#);
+        let list = format!("</Article><CommentsCorrectionsList>{link}</CommentsCorrectionsList>");
+        article(pmid, "Made up.", "").replace("</Article>", &list)
+    };
+    let notice = r#"<PublicationTypeList><PublicationType UI="D000075742"/></PublicationTypeList>"#;
+    let world = World::new(move |asked| match asked.source {
+        Search => Some(Reply::hits(&["1", "2", "3", "4"])),
+        Abstracts => Some(Reply::articles(&[
+            linked("1", "ExpressionOfConcernIn"),
+            linked("2", "ExpressionOfConcernFor"),
+            article("3", "A notice.", notice),
+            linked("4", "CommentIn"),
+        ])),
+        _ => None,
+    });
+    let world = world.with_model();
+    let result = world.analyse("DIP").await;
+    let cited = result["pubmed_citations"].as_array().unwrap().iter();
+    let cited: Vec<_> = cited.map(|paper| json!([paper["pmid"], paper["expression_of_concern"]])).collect();
+    assert_eq!(cited, [json!(["4", false]), json!(["1", true])]);
+    for shown in [result["report"].as_str().unwrap(), &world.asked(Prose)[0].body] {
+        assert_eq!(shown.matches("expression of concern").count(), 1, "{shown}");
+    }
 }
 
 #[tokio::test]

@@ -77,10 +77,7 @@ fn a_partial_result_opens_with_its_notice() {
     let supposed = session.call("what_if", json!({"id": analysed.1["id"], "last": 1})).unwrap();
     for (text, result) in [analysed, supposed] {
         let opening = text.lines().next().unwrap();
-        assert!(
-            opening.to_lowercase().contains("partial") && opening.contains("get_active_alerts"),
-            "{text}"
-        );
+        assert!(opening.to_lowercase().contains("partial") && opening.contains("Alerts: "), "{text}");
         assert_eq!(result["outcome"], "partial");
     }
     session.close();
