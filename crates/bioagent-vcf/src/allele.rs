@@ -11,14 +11,38 @@ pub struct Allele {
     pub depth: u32,
     /// The site's depth, or 0 if the record gives no usable depths. Never below `depth`.
     pub total: u32,
-    pub copies: u8,
-    pub homozygous: bool,
+    pub genotype: Genotype,
+}
+
+/// How a sample carries an allele. Two calls agree if these are equal and known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Genotype {
+    /// The caller gives none, as is usual for a tumour.
+    Unknown,
+    /// On every copy of the chromosome, however many: `1` as well as `1/1`.
+    Homozygous,
+    /// On this many copies, from 1 to 254, but not on all.
+    Heterozygous(u8),
+}
+
+impl Genotype {
+    pub fn new(copies: u8, ploidy: u8) -> Self {
+        if copies == ploidy { Self::Homozygous } else { Self::Heterozygous(copies) }
+    }
 }
 
 impl Allele {
     /// Equal for the same allele in two files, and ordered by position.
     pub fn key(&self) -> u128 {
         u128::from(self.position) << 64 | u128::from(self.change.0)
+    }
+
+    pub fn is_homozygous(&self) -> bool {
+        self.genotype == Genotype::Homozygous
+    }
+
+    pub fn is_heterozygous(&self) -> bool {
+        matches!(self.genotype, Genotype::Heterozygous(_))
     }
 
     pub fn fraction(&self) -> Option<f64> {

@@ -4,7 +4,7 @@ use crate::error::Cause;
 use crate::giab::giab_alias;
 use crate::header::Header;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Default)]
 pub struct Column {
     pub index: usize,
     pub name: String,

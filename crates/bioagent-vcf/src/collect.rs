@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::allele::{Allele, Class, contig_key};
+use crate::convention::Usage;
 use crate::error::{Cause, Fault, excerpt};
+use crate::limits;
 use crate::record::{Batch, Parser, Run};
-use crate::regions::Span;
+use crate::regions::{Regions, Span};
 use crate::spool::Spool;
 use crate::tally::Moments;
-use crate::{DepthConvention, Regions, limits};
 
 /// A parsed chunk. The lines that it shares with its neighbours are left as text.
 pub struct Piece {
@@ -40,14 +41,7 @@ pub struct Calls {
     pub duplicates: u64,
     /// The share of reads that show another allele, at homozygous SNVs.
     pub purity: Moments,
-    conventions: [u64; 5],
-}
-
-impl Calls {
-    pub fn depth_convention(&self) -> Option<DepthConvention> {
-        let used = DepthConvention::ALL.into_iter().zip(self.conventions).filter(|&(_, count)| count > 0);
-        used.max_by_key(|&(_, count)| count).map(|(convention, _)| convention)
-    }
+    pub conventions: Usage,
 }
 
 struct Contig<'r> {
@@ -93,7 +87,7 @@ impl<'r> Collector<'r> {
                 without_depth: 0,
                 duplicates: 0,
                 purity: Moments::default(),
-                conventions: [0; 5],
+                conventions: Usage::default(),
             },
         }
     }
@@ -139,9 +133,7 @@ impl<'r> Collector<'r> {
         for (run, end) in batch.runs.iter().zip(ends) {
             self.add_run(run, batch.alleles.split_at(end).0.split_at(run.first_allele).1)?;
         }
-        for (total, count) in self.calls.conventions.iter_mut().zip(batch.conventions) {
-            *total += count;
-        }
+        self.calls.conventions.add(&batch.conventions);
         self.has_alleles |= !batch.alleles.is_empty();
         self.lines += batch.lines;
         batch.fault.map_or(Ok(()), |cause| Err(cause.at(self.lines)))
@@ -216,7 +208,7 @@ impl<'r> Collector<'r> {
             calls.alleles += 1;
             calls.without_depth += u64::from(allele.total == 0);
             if let Some(fraction) = allele.fraction() {
-                let counts = allele.homozygous & (allele.change.class() == Class::Snv);
+                let counts = allele.is_homozygous() & (allele.change.class() == Class::Snv);
                 calls.purity.add_if(counts, 1.0 - fraction);
             }
             calls.spool.push(&allele);

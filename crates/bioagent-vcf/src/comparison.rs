@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::Warning;
+use crate::convention::DepthConvention;
 
 /// How well replicates agree.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,7 +39,7 @@ pub struct Replicate {
     /// Of the bytes on disk, as `sha256sum` prints it.
     pub sha256: String,
     pub bytes: u64,
-    /// The name of the sample column that was read.
+    /// The name of the sample column that was read. It is empty if the file has none, as LoFreq's.
     pub column: String,
     /// Whether the calls are known to be somatic: a somatic caller's, a tumour column's, or without genotypes.
     #[serde(default)]
@@ -51,38 +52,6 @@ pub struct Replicate {
     pub alleles_without_depth: u64,
     /// Repeats of an allele anywhere in the file. The first record counts.
     pub duplicates: u64,
-}
-
-/// The FORMAT fields that give an allele's depth and the site's total.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum DepthConvention {
-    /// GATK, DeepVariant, DRAGEN, Strelka and most others.
-    Ad,
-    /// VarScan.
-    RdAd,
-    /// FreeBayes.
-    RoAo,
-    /// FreeBayes, without RO.
-    AoDp,
-    /// Older bcftools.
-    DvDp,
-}
-
-impl DepthConvention {
-    pub(crate) const ALL: [Self; 5] = [Self::Ad, Self::RdAd, Self::RoAo, Self::AoDp, Self::DvDp];
-}
-
-impl fmt::Display for DepthConvention {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Ad => "AD",
-            Self::RdAd => "RD and AD",
-            Self::RoAo => "RO and AO",
-            Self::AoDp => "AO and DP",
-            Self::DvDp => "DV and DP",
-        })
-    }
 }
 
 /// The statistics of one type of allele.
@@ -114,11 +83,11 @@ pub struct Pair {
     pub shared: u64,
     pub only_a: u64,
     pub only_b: u64,
-    /// Shared alleles with the same copy count.
+    /// Shared alleles that are homozygous in both, or heterozygous with the same copy count.
     pub same_genotype: u64,
     /// Shared alleles over alleles in either.
     pub overlap: Measure<f64>,
-    /// `same_genotype` over `shared`.
+    /// `same_genotype` over the shared alleles that have a genotype in both.
     pub genotype_concordance: Measure<f64>,
     pub bland_altman: Measure<BlandAltman>,
 }
@@ -191,6 +160,7 @@ impl<T> Measure<T> {
 pub enum Undefined {
     NoAlleles,
     NoSharedAlleles,
+    NoGenotypes,
     NoDepths,
     TooFewVariants,
     NoHeterozygous,
@@ -202,6 +172,7 @@ impl fmt::Display for Undefined {
         f.write_str(match self {
             Self::NoAlleles => "neither replicate has such an allele",
             Self::NoSharedAlleles => "the replicates share no such allele",
+            Self::NoGenotypes => "a replicate has no genotypes",
             Self::NoDepths => "a replicate has no allele depths",
             Self::TooFewVariants => "too few alleles are in every replicate at a depth of 10 or more",
             Self::NoHeterozygous => "no allele is heterozygous in every replicate at a depth of 10 or more",

@@ -41,6 +41,8 @@ pub enum Cause {
     Io(io::Error),
     #[error("is not a regular file")]
     NotAFile,
+    #[error("its path is not UTF-8 text; rename it")]
+    PathNotUnicode,
     #[error("is empty")]
     Empty,
     #[error("is not a VCF: it does not start with ##fileformat=VCF")]
@@ -67,7 +69,7 @@ pub enum Cause {
     BadColumnLine,
     #[error("a second #CHROM line; join VCFs with bcftools concat")]
     SecondHeader,
-    #[error("is a sites-only VCF: it has no sample column, so no genotypes")]
+    #[error("is a sites-only VCF: it has no sample column, and no read fractions in INFO")]
     SitesOnly,
     #[error("has no sample named {sample}; its samples are {}. Choose one with --column", list(samples.iter(), 50))]
     SampleMissing { sample: String, samples: Vec<String> },

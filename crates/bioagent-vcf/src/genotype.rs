@@ -1,49 +1,50 @@
-//! A record's sample column: its genotype and depths.
+//! A record's sample column: its filter, genotype and depths.
 
-use crate::DepthConvention;
 use crate::columns::places;
+use crate::convention::DepthConvention;
+use crate::depths::{Fields, InfoDepths, Site};
 use crate::error::Cause;
+use crate::fields::{number, passes, place, subfield};
 
 /// Where the fields that matter stand in one FORMAT.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Layout {
     pub format: Vec<u8>,
     genotype: Option<usize>,
-    depths: Option<Depths>,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Depths {
-    convention: DepthConvention,
-    /// AD, AO or DV.
-    counts: usize,
-    /// RD, RO or DP.
-    other: Option<usize>,
+    filter: Option<usize>,
+    /// The best comes first.
+    depths: Vec<(DepthConvention, Fields)>,
+    /// Where AD is, if it is the best and GT comes first.
+    usual_depths: Option<usize>,
 }
 
 impl Layout {
-    pub fn new(format: &[u8]) -> Self {
-        let find = |key: &[u8]| format.split(|&byte| byte == b':').position(|field| field == key);
-        let pair = |convention, counts: &[u8], other: &[u8]| {
-            Some(Depths { convention, counts: find(counts)?, other: Some(find(other)?) })
+    pub fn new(format: &[u8], info: InfoDepths) -> Self {
+        let found = |convention| Some((convention, Fields::find(convention, format, info)?));
+        let depths: Vec<_> = DepthConvention::ALL.into_iter().filter_map(found).collect();
+        let genotype = place(format, "GT");
+        let usual_depths = match (genotype, depths.first()) {
+            (Some(0), Some(&(_, Fields::EachAllele(at)))) => Some(at),
+            _ => None,
         };
-        let depths = pair(DepthConvention::RdAd, b"AD", b"RD")
-            .or_else(|| Some(Depths { convention: DepthConvention::Ad, counts: find(b"AD")?, other: None }))
-            .or_else(|| pair(DepthConvention::RoAo, b"AO", b"RO"))
-            .or_else(|| pair(DepthConvention::AoDp, b"AO", b"DP"))
-            .or_else(|| pair(DepthConvention::DvDp, b"DV", b"DP"));
-        Self { format: format.to_vec(), genotype: find(b"GT"), depths }
+        Self { format: format.to_vec(), genotype, filter: place(format, "FT"), depths, usual_depths }
+    }
+
+    /// Whether the sample's own filter, FT, lets the call count.
+    #[inline(always)]
+    pub fn passes(&self, column: &[u8]) -> bool {
+        self.filter.map(|at| subfield(column, at)).is_none_or(|filter| filter.is_empty() || passes(filter))
+    }
+
+    pub fn has_genotype(&self) -> bool {
+        self.genotype.is_some()
     }
 
     /// The ALT's copies, its depth and the total, if the column starts with a diploid GT that carries the
     /// first ALT and has an AD of two numbers. `text` starts with the column, which is `length` bytes long.
     #[inline(always)]
     pub fn usual_call(&self, length: usize, text: &[u8]) -> Option<(u8, u32, u32)> {
-        let (Some(0), Some(Depths { convention: DepthConvention::Ad, counts: at, .. })) =
-            (self.genotype, self.depths)
-        else {
-            return None;
-        };
+        let at = self.usual_depths?;
         let window = text.first_chunk::<32>()?;
         let [first, b'/' | b'|', second, b':', ..] = *window else { return None };
         if (first ^ b'0') | (second ^ b'0') != 1 {
@@ -79,60 +80,23 @@ impl Layout {
         Ok(())
     }
 
-    /// Fills `counts` with the depth of each ALT, and gives the site's total. `None` if a depth is
-    /// missing or the depths do not fit the record's alleles.
+    /// Fills `counts` with the depth of each ALT, and gives the site's total, if any reads were counted.
     pub fn depths(
         &self,
-        column: &[u8],
-        alts: usize,
+        site: &Site,
         counts: &mut Vec<u32>,
     ) -> Result<Option<(u32, DepthConvention)>, Cause> {
-        let Some(Depths { mut convention, counts: at, other }) = self.depths else { return Ok(None) };
-        counts.clear();
-        for text in subfield(column, at).split(|&byte| byte == b',') {
-            let Some(count) = depth(text)? else { return Ok(None) };
-            counts.push(count);
-        }
-        let sum = counts.iter().try_fold(0u32, |sum, &count| sum.checked_add(count));
-        let Some(sum) = sum else { return Err(Cause::field("a depth", subfield(column, at))) };
-        let is_ad = matches!(convention, DepthConvention::Ad | DepthConvention::RdAd);
-        let total = if is_ad && counts.len() == alts + 1 {
-            convention = DepthConvention::Ad;
-            counts.remove(0);
-            Some(sum)
-        } else if let Some(other) = other.filter(|_| counts.len() == alts) {
-            let other = depth(subfield(column, other))?;
-            match convention {
-                DepthConvention::AoDp | DepthConvention::DvDp => other,
-                _ => other.and_then(|reference| reference.checked_add(sum)),
+        for &(convention, fields) in &self.depths {
+            // Two values for two ALTs could as well be of REF and the one ALT that is called.
+            if convention == DepthConvention::AdDp && !(1..=site.alt_count).all(|alt| site.may_carry(alt)) {
+                continue;
             }
-        } else {
-            None
-        };
-        let fits = |&total: &u32| total > 0 && counts.iter().all(|&count| count <= total);
-        Ok(total.filter(fits).map(|total| (total, convention)))
+            if let Some(total) = fields.read(site, counts)? {
+                return Ok((total > 0).then_some((total, convention)));
+            }
+        }
+        Ok(None)
     }
-}
-
-/// A writer may drop trailing fields, which are then missing.
-fn subfield(column: &[u8], index: usize) -> &[u8] {
-    column.split(|&byte| byte == b':').nth(index).unwrap_or(b".")
-}
-
-fn depth(text: &[u8]) -> Result<Option<u32>, Cause> {
-    match text {
-        b"." | b"" => Ok(None),
-        _ => number(text).map(Some).ok_or_else(|| Cause::field("a depth", text)),
-    }
-}
-
-#[inline]
-pub fn number(text: &[u8]) -> Option<u32> {
-    if text.is_empty() || text.len() > 10 {
-        return None;
-    }
-    let push = |number: u64, byte: &u8| byte.is_ascii_digit().then(|| number * 10 + u64::from(byte - b'0'));
-    text.iter().try_fold(0, push)?.try_into().ok()
 }
 
 /// The first one to four digits at `start`, and where they end. It has no branch on how many there are.

@@ -19,6 +19,8 @@ pub struct Header {
     pub lines: u64,
     /// The columns that `##tumor_sample` lines name.
     pub tumours: Vec<Vec<u8>>,
+    /// Whether columns were picked from a larger file, whose INFO the records then keep.
+    pub is_subset: bool,
     info_keys: BTreeSet<String>,
     format_keys: BTreeSet<String>,
     is_from_vcfeval: bool,
@@ -41,6 +43,8 @@ impl Header {
                 header.info_keys.extend(field(fields, "ID=").map(str::to_owned));
             } else if let Some(fields) = line.strip_prefix("##FORMAT=<") {
                 header.format_keys.extend(field(fields, "ID=").map(str::to_owned));
+            } else if line.starts_with("##bcftools_") {
+                header.is_subset |= picks_samples(&line);
             } else if line.starts_with("##CL=vcfeval ") {
                 header.is_from_vcfeval = true;
             } else if let Some(fields) = line.strip_prefix("##contig=<") {
@@ -116,4 +120,9 @@ fn contamination(command: &str) -> Option<f64> {
     let (_, rest) = spellings.iter().find_map(|flag| command.split_once(flag))?;
     let share: f64 = rest.split([' ', '"']).next()?.parse().ok()?;
     (share > 0.0 && share <= 1.0).then_some(share)
+}
+
+fn picks_samples(command: &str) -> bool {
+    let is_option = |word: &str| ["-s", "-S", "--samples"].iter().any(|option| word.starts_with(option));
+    command.starts_with("##bcftools_viewCommand") && command.split(' ').any(is_option)
 }

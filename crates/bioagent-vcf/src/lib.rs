@@ -10,8 +10,11 @@ mod chunk;
 mod collect;
 mod columns;
 mod comparison;
+mod convention;
 mod cv;
+mod depths;
 mod error;
+mod fields;
 mod genotype;
 mod giab;
 mod header;
@@ -23,6 +26,7 @@ mod record;
 mod regions;
 mod scan;
 mod sniff;
+mod source;
 mod spool;
 mod survey;
 mod tally;
@@ -31,9 +35,9 @@ mod warning;
 use std::path::PathBuf;
 
 pub use comparison::{
-    Agreement, BlandAltman, Cell, Comparison, Density, DepthConvention, Measure, Pair, Replicate,
-    Restriction, Undefined,
+    Agreement, BlandAltman, Cell, Comparison, Density, Measure, Pair, Replicate, Restriction, Undefined,
 };
+pub use convention::DepthConvention;
 pub use error::{Cause, Error};
 pub use giab::giab_sample;
 pub use regions::Regions;
@@ -67,7 +71,7 @@ pub fn compare(
     }
     let sources = replicates
         .iter()
-        .map(|(name, path)| scan::Source::open(sample, column, name, path))
+        .map(|(name, path)| source::Source::open(sample, column, name, path))
         .collect::<Result<Vec<_>, _>>()?;
     let mut files = scan::all(&sources, regions, progress)?;
     check_comparable(&files, regions)?;

@@ -1,14 +1,16 @@
 //! Turns a stretch of whole lines into alleles.
 
-use crate::DepthConvention;
-use crate::allele::{Allele, Change, contig_key};
+use crate::allele::{Allele, Change, Genotype, contig_key};
 use crate::columns::Columns;
+use crate::convention::{DepthConvention, Usage};
+use crate::depths::{InfoDepths, Site};
 use crate::error::Cause;
-use crate::genotype::{Layout, number};
+use crate::fields::{items, number, passes};
+use crate::genotype::Layout;
 use crate::limits;
 
-/// CHROM to FORMAT.
-const COLUMNS_BEFORE_SAMPLES: usize = 9;
+/// CHROM to INFO.
+const SITE_COLUMNS: usize = 8;
 /// A file rarely has more FORMATs than this.
 const LAYOUTS_KEPT: usize = 16;
 
@@ -18,8 +20,7 @@ pub struct Batch {
     pub runs: Vec<Run>,
     pub alleles: Vec<Allele>,
     pub lines: u64,
-    /// Records that gave depths, for each of `DepthConvention::ALL`.
-    pub conventions: [u64; 5],
+    pub conventions: Usage,
     /// The first two #CHROM lines.
     pub column_lines: Vec<u64>,
     /// What is wrong with the last line, at which reading stopped.
@@ -38,10 +39,20 @@ pub struct Run {
     pub first_allele: usize,
 }
 
+/// How one file's records are to be read.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Shape {
+    /// How many sample columns there are, which may be none, and which is read.
+    pub samples: usize,
+    pub column: usize,
+    /// Whether the calls are a tumour's, which need no genotypes.
+    pub somatic: bool,
+    pub info: InfoDepths,
+}
+
 #[derive(Debug, Default)]
 pub struct Parser {
-    samples: usize,
-    column: usize,
+    shape: Shape,
     /// The one last used comes first.
     layouts: Vec<Layout>,
     called: Vec<usize>,
@@ -49,12 +60,14 @@ pub struct Parser {
 }
 
 /// The columns that decide a record's alleles.
+#[derive(Default)]
 struct Record<'a> {
     contig: &'a [u8],
     position: &'a [u8],
     reference: &'a [u8],
     alts: &'a [u8],
     filter: &'a [u8],
+    info: &'a [u8],
     format: &'a [u8],
     sample: &'a [u8],
     /// The sample's column and all the text after it.
@@ -62,8 +75,8 @@ struct Record<'a> {
 }
 
 impl Parser {
-    pub fn new(samples: usize, column: usize) -> Self {
-        Self { samples, column, ..Self::default() }
+    pub fn new(shape: Shape) -> Self {
+        Self { shape, ..Self::default() }
     }
 
     /// Every line of `text` must have its line end.
@@ -85,16 +98,21 @@ impl Parser {
         let Some(record) = self.record(&mut columns) else { return self.other_line(text, batch) };
         let position = number(record.position).ok_or_else(|| Cause::field("POS", record.position))?;
         batch.advance(record.contig, position)?;
-        let passes =
-            record.filter == b"PASS" || record.filter == b"." || record.filter.eq_ignore_ascii_case(b"PASS");
-        if passes && !matches!(record.alts, b"." | b"<NON_REF>" | b"<*>") {
+        if passes(record.filter) && !matches!(record.alts, b"." | b"<NON_REF>" | b"<*>") {
             self.choose_layout(record.format);
+            if self.layouts.first().is_some_and(|layout| !layout.passes(record.sample)) {
+                return Ok(columns.rest());
+            }
             match self.usual_allele(&record, position) {
                 Some(allele) => {
                     batch.alleles.push(allele);
-                    batch.count_convention(DepthConvention::Ad);
+                    batch.conventions.count(DepthConvention::Ad);
                 }
-                None => self.alleles([record.reference, record.alts, record.sample], position, batch)?,
+                None => self.alleles(
+                    [record.reference, record.alts, record.info, record.sample],
+                    position,
+                    batch,
+                )?,
             }
         }
         Ok(columns.rest())
@@ -106,17 +124,22 @@ impl Parser {
         let (position, _id) = (columns.inner().filter(|position| !position.is_empty())?, columns.inner()?);
         let (reference, alts) = (columns.inner()?, columns.inner()?);
         let (_quality, filter) = (columns.inner()?, columns.inner()?);
-        let (_info, format) = (columns.inner()?, columns.inner()?);
+        let Shape { samples, column, .. } = self.shape;
+        if samples == 0 {
+            let info = columns.last()?;
+            return Some(Record { contig, position, reference, alts, filter, info, ..Record::default() });
+        }
+        let (info, format) = (columns.inner()?, columns.inner()?);
         let mut chosen = None;
-        for index in 0..self.samples {
+        for index in 0..samples {
             let from_sample = columns.rest();
-            let sample = if index + 1 < self.samples { columns.inner()? } else { columns.last()? };
-            if index == self.column {
+            let sample = if index + 1 < samples { columns.inner()? } else { columns.last()? };
+            if index == column {
                 chosen = Some((sample, from_sample));
             }
         }
         let (sample, from_sample) = chosen?;
-        Some(Record { contig, position, reference, alts, filter, format, sample, from_sample })
+        Some(Record { contig, position, reference, alts, filter, info, format, sample, from_sample })
     }
 
     /// Skips a header line or a blank one, and says what is wrong with any other.
@@ -127,8 +150,8 @@ impl Parser {
         if line.starts_with(b"#CHROM") && batch.column_lines.len() < 2 {
             batch.column_lines.push(batch.lines);
         }
-        let (found, expected) =
-            (memchr::memchr_iter(b'\t', line).count() + 1, COLUMNS_BEFORE_SAMPLES + self.samples);
+        let found = memchr::memchr_iter(b'\t', line).count() + 1;
+        let expected = SITE_COLUMNS + usize::from(self.shape.samples > 0) + self.shape.samples;
         match line {
             [] | [b'#', ..] => Ok(rest),
             _ if found == expected => Err(Cause::field("CHROM or POS", line)),
@@ -142,7 +165,7 @@ impl Parser {
             Some(index) => self.layouts.swap(0, index),
             None => {
                 self.layouts.truncate(LAYOUTS_KEPT);
-                self.layouts.insert(0, Layout::new(format));
+                self.layouts.insert(0, Layout::new(format, self.shape.info));
             }
         }
     }
@@ -161,13 +184,13 @@ impl Parser {
             _ => return None,
         };
         let position = position.checked_add(shift.try_into().ok()?)?;
-        Some(Allele { position, change, depth, total, copies, homozygous: copies == 2 })
+        Some(Allele { position, change, depth, total, genotype: Genotype::new(copies, 2) })
     }
 
     #[inline(never)]
     fn alleles(
         &mut self,
-        [reference, alts, sample]: [&[u8]; 3],
+        [reference, alts, info, sample]: [&[u8]; 4],
         position: u32,
         batch: &mut Batch,
     ) -> Result<(), Cause> {
@@ -176,20 +199,25 @@ impl Parser {
         if alt_count > limits::ALLELES_AT_A_SITE {
             return Err(Cause::TooManyAlleles);
         }
-        layout.genotype(sample, alt_count, &mut self.called)?;
-        if self.called.iter().all(|&allele| allele == 0) {
+        let called = if self.shape.somatic && !layout.has_genotype() {
+            None
+        } else {
+            layout.genotype(sample, alt_count, &mut self.called)?;
+            Some(self.called.as_slice())
+        };
+        if called.is_some_and(|called| called.iter().all(|&allele| allele == 0)) {
             return Ok(());
         }
         if !is_sequence(reference) {
             return Err(Cause::field("REF", reference));
         }
-        let depths = layout.depths(sample, alt_count, &mut self.counts)?;
+        let site = Site { reference, alts, alt_count, info, sample, called };
+        let depths = layout.depths(&site, &mut self.counts)?;
         if let Some((_, convention)) = depths {
-            batch.count_convention(convention);
+            batch.conventions.count(convention);
         }
-        for (index, alt) in alts.split(|&byte| byte == b',').enumerate() {
-            let copies = self.called.iter().filter(|&&allele| allele == index + 1).count();
-            if copies == 0 || alt.eq_ignore_ascii_case(reference) {
+        for (index, alt) in items(alts).enumerate() {
+            if !site.may_carry(index + 1) || alt.eq_ignore_ascii_case(reference) {
                 continue;
             }
             if !is_sequence(alt) {
@@ -205,8 +233,11 @@ impl Parser {
                 (Some((total, _)), Some(&depth)) => (depth, total),
                 _ => (0, 0),
             };
-            let homozygous = copies == self.called.len();
-            batch.alleles.push(Allele { position, change, depth, total, copies: copies as u8, homozygous });
+            let genotype = called.map_or(Genotype::Unknown, |called| {
+                let copies = called.iter().filter(|&&allele| allele == index + 1).count();
+                Genotype::new(copies as u8, called.len() as u8)
+            });
+            batch.alleles.push(Allele { position, change, depth, total, genotype });
         }
         Ok(())
     }
@@ -236,12 +267,6 @@ impl Batch {
             }),
         }
         Ok(())
-    }
-
-    fn count_convention(&mut self, convention: DepthConvention) {
-        if let Some(count) = self.conventions.get_mut(convention as usize) {
-            *count += 1;
-        }
     }
 }
 

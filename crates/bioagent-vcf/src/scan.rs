@@ -5,19 +5,17 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use crate::choice::{self, Column};
 use crate::chunk::{Chunk, Chunker};
 use crate::collect::{Calls, Collector, Piece};
+use crate::comparison::Replicate;
 use crate::error::{Cause, Error, Fault, list};
-use crate::header::Header;
-use crate::input::Input;
 use crate::record::Parser;
-use crate::{Regions, Replicate};
+use crate::regions::Regions;
+use crate::source::Source;
 
 /// Beyond this many, threads only wait for the disk and use memory.
 const MOST_THREADS: usize = 24;
@@ -25,41 +23,6 @@ const MOST_THREADS: usize = 24;
 const CHUNKS_AHEAD: usize = 16;
 /// Alleles that all files together keep in memory, in bytes. The rest go to temporary files.
 const SPOOL_MEMORY: usize = 6 << 20;
-
-/// A file whose header has been read and has the sample.
-pub struct Source<'a> {
-    name: &'a str,
-    pub path: &'a Path,
-    pub header: Header,
-    input: Input,
-    column: Column,
-    /// Whether the calls are a tumour's, to which no rule about germline genotypes applies.
-    pub somatic: bool,
-}
-
-impl<'a> Source<'a> {
-    pub fn open(sample: &str, wanted: Option<&str>, name: &'a str, path: &'a Path) -> Result<Self, Error> {
-        let open = || -> Result<Self, Fault> {
-            let input = Input::open(path)?;
-            let header = Header::read(&mut input.lines()?)?;
-            input.check_bgzf_end()?;
-            if header.is_benchmarked() {
-                return Err(Cause::Benchmarked.into());
-            }
-            if header.samples.is_empty() {
-                return Err(Cause::SitesOnly.into());
-            }
-            let column = choice::column(&header, sample, wanted)?;
-            let somatic = column.is_tumour || header.is_from_somatic_caller();
-            Ok(Self { name, path, column, somatic, header, input })
-        };
-        open().map_err(|fault| fault.in_file(path))
-    }
-
-    fn parser(&self) -> Parser {
-        Parser::new(self.header.samples.len(), self.column.index)
-    }
-}
 
 /// A file that was read to its end.
 pub struct Scanned<'a> {
@@ -74,13 +37,12 @@ impl Scanned<'_> {
     pub fn summary(&self) -> Replicate {
         Replicate {
             name: self.source.name.to_owned(),
-            // JSON cannot hold a path that is not Unicode.
-            path: self.source.path.to_string_lossy().into_owned().into(),
+            path: self.source.path.to_owned(),
             sha256: self.sha256.clone(),
             bytes: self.source.input.bytes,
-            column: self.source.column.name.clone(),
-            somatic: self.source.somatic,
-            depth_convention: self.calls.depth_convention(),
+            column: self.source.column.clone(),
+            somatic: self.source.shape.somatic,
+            depth_convention: self.calls.conventions.commonest(),
             alleles: self.calls.alleles,
             alleles_without_depth: self.calls.without_depth,
             duplicates: self.calls.duplicates,

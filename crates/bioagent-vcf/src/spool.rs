@@ -1,14 +1,14 @@
 //! A file's alleles, packed: in memory while they are few, and then in an unnamed temporary file.
 //!
 //! An ordinary SNV is one 64-bit word. From the top: position (32 bits), depth (12), total (12),
-//! change (4), copies (2), homozygous (1) and a 0. Any other allele is three words: position, copies,
-//! homozygous and a 1; the change; depth and total.
+//! change (4), genotype (3) and a 0. Any other allele is three words: position, genotype and a 1; the
+//! change; depth and total.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
-use crate::allele::{Allele, Change};
+use crate::allele::{Allele, Change, Genotype};
 
 const WORD: usize = 8;
 const WRITE_BYTES: usize = 256 << 10;
@@ -33,13 +33,17 @@ impl Spool {
 
     pub fn push(&mut self, allele: &Allele) {
         let [position, depth, total] = [allele.position, allele.depth, allele.total].map(u64::from);
-        let (change, copies) = (allele.change.0, u64::from(allele.copies));
-        let common = position << 32 | u64::from(allele.homozygous) << 1;
-        if change < 16 && total < 1 << 12 && copies < 4 {
-            let word = common | depth << 20 | total << 8 | change << 4 | copies << 2;
+        let genotype = match allele.genotype {
+            Genotype::Unknown => 0,
+            Genotype::Homozygous => 1,
+            Genotype::Heterozygous(copies) => u64::from(copies) + 1,
+        };
+        let (change, common) = (allele.change.0, position << 32 | genotype << 1);
+        if change < 16 && total < 1 << 12 && genotype < 8 {
+            let word = common | depth << 20 | total << 8 | change << 4;
             self.buffer.extend_from_slice(&word.to_le_bytes());
         } else {
-            let words = [common | copies << 2 | 1, change, depth << 32 | total];
+            let words = [common | 1, change, depth << 32 | total];
             self.buffer.extend_from_slice(words.map(u64::to_le_bytes).as_flattened());
         }
     }
@@ -119,20 +123,23 @@ impl<'a> Cursor<'a> {
 fn unpack(words: &[[u8; WORD]]) -> Option<(Allele, &[[u8; WORD]])> {
     let (first, rest) = words.split_first()?;
     let word = u64::from_le_bytes(*first);
-    let (change, depth, total, copies, rest) = if word & 1 == 0 {
-        (word >> 4 & 15, word >> 20 & 0xfff, word >> 8 & 0xfff, word >> 2 & 3, rest)
+    let (change, depth, total, genotype, rest) = if word & 1 == 0 {
+        (word >> 4 & 15, word >> 20 & 0xfff, word >> 8 & 0xfff, word >> 1 & 7, rest)
     } else {
         let (more, rest) = rest.split_first_chunk::<2>()?;
         let [change, depths] = more.map(u64::from_le_bytes);
-        (change, depths >> 32, depths, word >> 2, rest)
+        (change, depths >> 32, depths, word >> 1, rest)
     };
     let allele = Allele {
         position: (word >> 32) as u32,
         change: Change(change),
         depth: depth as u32,
         total: total as u32,
-        copies: copies as u8,
-        homozygous: word & 2 != 0,
+        genotype: match genotype as u8 {
+            0 => Genotype::Unknown,
+            1 => Genotype::Homozygous,
+            code => Genotype::Heterozygous(code - 1),
+        },
     };
     Some((allele, rest))
 }
@@ -147,8 +154,9 @@ mod tests {
         let mut allele = |position| {
             let total = random.choice([0, 30, 4095, 4096, u32::MAX]).unwrap();
             let change = Change(random.choice([1, 14, u64::MAX]).unwrap());
-            let copies = random.choice([1, 2, 3, 4, 255]).unwrap();
-            Allele { position, change, depth: random.u32(..=total), total, copies, homozygous: random.bool() }
+            let heterozygous = Genotype::Heterozygous(random.choice([1, 6, 7, 254]).unwrap());
+            let genotype = random.choice([Genotype::Unknown, Genotype::Homozygous, heterozygous]).unwrap();
+            Allele { position, change, depth: random.u32(..=total), total, genotype }
         };
         let parts: Vec<Vec<_>> = (0..5).map(|_| (0..9_000).map(&mut allele).collect()).collect();
         for memory in [0, usize::MAX] {

@@ -1,7 +1,9 @@
 //! What sort of calls a VCF's first records are. Its header is a poor guide, since tools copy and
 //! keep the lines of the files that they read.
 
+use crate::depths::InfoDepths;
 use crate::error::Fault;
+use crate::fields::{fraction, info_value, place};
 use crate::header::Header;
 use crate::input::Lines;
 
@@ -30,7 +32,14 @@ pub struct Survey {
     structural: usize,
     gvcf: usize,
     consensus: usize,
-    with_read_fraction: usize,
+    genotyped: usize,
+    /// Records that have INFO's AF with DP, or DP4.
+    with_info_depths: usize,
+    with_allele_counts: usize,
+    /// Records whose INFO AF is no diploid genotype's frequency.
+    with_uneven_af: usize,
+    /// Homozygous calls whose INFO AF is under a half, as a population's frequency can be.
+    against_af: usize,
 }
 
 impl Survey {
@@ -54,7 +63,14 @@ impl Survey {
         self.small += usize::from(!is_structural && record.alts != ".");
         self.gvcf += usize::from(!is_structural && record.is_gvcf());
         self.consensus += usize::from(record.is_consensus());
-        self.with_read_fraction += usize::from(has_read_fraction(|key| record.has_info(key)));
+        self.genotyped += usize::from(record.has_format("GT") || record.has_format("LGT"));
+        self.with_info_depths += usize::from(has_info_depths(|key| record.has_info(key)));
+        self.with_allele_counts += usize::from(has_allele_counts(|key| record.has_info(key)));
+        if let Some(af) = info_value(record.info.as_bytes(), "AF").and_then(fraction) {
+            let is_homozygous = matches!(record.sample.split(':').next(), Some("1/1" | "1|1"));
+            self.with_uneven_af += usize::from((af * 2.0).fract() != 0.0);
+            self.against_af += usize::from(is_homozygous && af < 0.5);
+        }
     }
 
     pub fn is_gvcf(&self) -> bool {
@@ -81,16 +97,34 @@ impl Survey {
     /// No sample column, and no read fractions in INFO either, as LoFreq has.
     pub fn is_sites_only(&self, header: &Header) -> bool {
         let has_reads = match self.records {
-            0 => has_read_fraction(|key| header.has_info(key)),
-            _ => self.with_read_fraction > 0,
+            0 => has_info_depths(|key| header.has_info(key)),
+            _ => self.with_info_depths > 0,
         };
-        header.samples.is_empty() && !has_reads
+        header.samples.is_empty() && (!has_reads || self.counts_alleles(header))
+    }
+
+    pub fn lacks_genotypes(&self) -> bool {
+        self.genotyped == 0
+    }
+
+    /// AF is also the key for an allele's frequency among genotypes, and in a population.
+    pub fn info_depths(&self, header: &Header) -> InfoDepths {
+        let is_own = header.samples.len() <= 1 && !header.is_subset;
+        let is_of_reads = self.lacks_genotypes() || self.with_uneven_af > 0 && self.against_af == 0;
+        InfoDepths { af: is_own && is_of_reads && !self.counts_alleles(header), dp4: is_own }
+    }
+
+    fn counts_alleles(&self, header: &Header) -> bool {
+        self.with_allele_counts > 0 || has_allele_counts(|key| header.has_info(key))
     }
 }
 
-/// Beside a count of called alleles, INFO's AF is their frequency, and DP4 sums over samples.
-fn has_read_fraction(has: impl Fn(&str) -> bool) -> bool {
-    (has("DP4") || has("AF") && has("DP")) && !has("AN") && !has("AC")
+fn has_info_depths(has: impl Fn(&str) -> bool) -> bool {
+    has("DP4") || has("AF") && has("DP")
+}
+
+fn has_allele_counts(has: impl Fn(&str) -> bool) -> bool {
+    has("AC") || has("AN")
 }
 
 struct Record<'a> {
@@ -98,6 +132,7 @@ struct Record<'a> {
     alts: &'a str,
     info: &'a str,
     format: &'a str,
+    sample: &'a str,
 }
 
 impl<'a> Record<'a> {
@@ -105,15 +140,16 @@ impl<'a> Record<'a> {
         let mut columns = line.split('\t');
         columns.next().filter(|contig| !contig.starts_with('#'))?;
         let (reference, alts, info) = (columns.nth(2)?, columns.next()?, columns.nth(2)?);
-        Some(Self { reference, alts, info, format: columns.next().unwrap_or_default() })
+        let (format, sample) = (columns.next().unwrap_or_default(), columns.next().unwrap_or_default());
+        Some(Self { reference, alts, info, format, sample })
     }
 
     fn has_info(&self, key: &str) -> bool {
-        self.info.split(';').any(|field| field.split('=').next() == Some(key))
+        info_value(self.info.as_bytes(), key).is_some()
     }
 
     fn has_format(&self, key: &str) -> bool {
-        self.format.split(':').any(|field| field == key)
+        place(self.format.as_bytes(), key).is_some()
     }
 
     fn is_gvcf(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use crate::allele::{Allele, Class};
+use crate::allele::{Allele, Class, Genotype};
 use crate::cv::{Cvs, quantile};
 use crate::icc::Anova;
 use crate::{Agreement, BlandAltman, Cell, Density, Measure, Pair, Replicate, Undefined};
@@ -55,6 +55,8 @@ pub struct PairSums {
     only_a: u64,
     only_b: u64,
     same_genotype: u64,
+    /// Shared alleles that lack a genotype in either file.
+    ungenotyped: u64,
     /// Shared alleles that are not known to be shallow in either file.
     pub comparable: u64,
     /// Those of them whose genotypes differ, with the reads bearing that out.
@@ -70,8 +72,12 @@ impl PairSums {
                 let usable = |allele: &Allele| allele.total == 0 || allele.fraction().is_some();
                 let comparable = usable(a) && usable(b);
                 self.shared += 1;
+                if a.genotype == Genotype::Unknown || b.genotype == Genotype::Unknown {
+                    self.ungenotyped += 1;
+                    return;
+                }
                 self.comparable += u64::from(comparable);
-                if a.copies == b.copies {
+                if a.genotype == b.genotype {
                     self.same_genotype += 1;
                 } else if comparable {
                     let fractions = a.fraction().zip(b.fraction());
@@ -86,7 +92,8 @@ impl PairSums {
     }
 
     fn pair(&self, a: &Replicate, b: &Replicate, no_fractions: Undefined) -> Pair {
-        let Self { shared, only_a, only_b, same_genotype, .. } = *self;
+        let Self { shared, only_a, only_b, same_genotype, ungenotyped, .. } = *self;
+        let no_genotypes = if shared > 0 { Undefined::NoGenotypes } else { Undefined::NoSharedAlleles };
         let ratio = |part: u64, whole: u64| (whole > 0).then(|| part as f64 / whole as f64);
         let bland_altman = self.differences.spread().map(|(bias, variance)| {
             let reach = 1.96 * variance.sqrt();
@@ -100,7 +107,7 @@ impl PairSums {
             only_b,
             same_genotype,
             overlap: Measure::or(ratio(shared, shared + only_a + only_b), Undefined::NoAlleles),
-            genotype_concordance: Measure::or(ratio(same_genotype, shared), Undefined::NoSharedAlleles),
+            genotype_concordance: Measure::or(ratio(same_genotype, shared - ungenotyped), no_genotypes),
             bland_altman: Measure::or(bland_altman, no_fractions),
         }
     }
@@ -112,6 +119,7 @@ impl AddAssign for PairSums {
         self.only_a += other.only_a;
         self.only_b += other.only_b;
         self.same_genotype += other.same_genotype;
+        self.ungenotyped += other.ungenotyped;
         self.comparable += other.comparable;
         self.conflicts += other.conflicts;
         self.differences += other.differences;
@@ -181,13 +189,14 @@ impl Tally {
         for_pairs(site, &mut sums.pairs, PairSums::add);
 
         let fractions = self.fractions.split_at_mut(site.len()).0;
-        let (mut homozygous, mut sum) = (0, 0.0);
+        let (mut homozygous, mut heterozygous, mut sum) = (0, 0, 0.0);
         for (call, slot) in site.iter().zip(&mut *fractions) {
             let Some(allele) = call else { return };
             let Some(fraction) = allele.fraction() else { return };
             *slot = fraction;
             sum += fraction;
-            homozygous += usize::from(allele.homozygous);
+            homozygous += usize::from(allele.is_homozygous());
+            heterozygous += usize::from(allele.is_heterozygous());
         }
         let mut squares = 0.0;
         for_pairs(fractions, &mut sums.pairs, |pair, a, b| {
@@ -203,11 +212,12 @@ impl Tally {
         let k = site.len() as f64;
         let mean = sum / k;
         sums.means.add(mean - *self.first_mean.get_or_insert(mean));
-        sums.heterozygous += u64::from(homozygous == 0);
+        sums.heterozygous += u64::from(heterozygous == site.len());
         sums.homozygous += u64::from(homozygous == site.len());
         // An allele with no read in any replicate has no CV.
         if mean > 0.0 {
-            let cvs = if homozygous == 0 { &mut sums.heterozygous_cvs } else { &mut sums.other_cvs };
+            let cvs =
+                if heterozygous == site.len() { &mut sums.heterozygous_cvs } else { &mut sums.other_cvs };
             // The sample variance is half the mean squared difference of the pairs.
             cvs.add((100.0 * (squares / (k * (k - 1.0))).sqrt() / mean) as f32);
         }

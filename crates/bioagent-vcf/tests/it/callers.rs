@@ -24,6 +24,14 @@ fn each_callers_depths_give_the_same_fraction() {
         ("FreeBayes", "A T,G . GT:AO:DP:RO 0/2:2,10:44:28", RoAo),
         ("FreeBayes without RO", "A G . GT:DP:AO 0/1:40:10", AoDp),
         ("bcftools", "A G . GT:PL:DP:DV 0/1:167,0,96:40:10", DvDp),
+        ("VarDict", "A G PASS GT:DP:AD:RD 0/1:44:30,10:15,15", Ad),
+        ("Octopus", "A T,G PASS GT:DP:AD 0|2:44:30,.,10", Ad),
+        ("Ion Torrent", "A G PASS GT:DP:RO:FRO:AO:FAO:AF 0/1:44:44:30:0:10:0.9", FroFao),
+        ("Ion Torrent, not weighed", "A G PASS GT:RO:FRO:AO:FAO 0/1:30:.:10:.", RoAo),
+        ("the ALT's depth", "A G PASS GT:DP:AD:VAF 0/1:40:10:0.9", AdDp),
+        ("AF", "A T,G PASS GT:AF:DP 0/2:0,0.249:40", AfDp),
+        ("VAF", "A G PASS GT:DP:VAF 0/1:40:2.5e-1", AfDp),
+        ("local alleles", "A C,T,G PASS GT:LAA:LAD 0/3:1,3:28,2,10", LaaLad),
     ] {
         let comparison = compared(&[&half, &vcf(&thrice(record))]);
         let pair = &comparison.overall.pairs[0];
@@ -44,6 +52,13 @@ fn without_usable_depths_only_the_fraction_statistics_are_undefined() {
         "A G . GT:AD 0/1:10,10,10",
         "A G . GT:AO:DP 0/1:50:40",
         "A G,T . GT:DP:DV 0/1:40:10",
+        "A G,T . GT:AD:DP 0/1:30,10:40",
+        "A G . GT:AD:DP 1/1:.:40",
+        "A G . GT:AF:DP 0/1:25:40",
+        "A G . GT:AF:DP 0/1:nan:40",
+        "A G . GT:AF 0/1:0.25",
+        "A G,T . GT:LAA:LAD 0/1:2:30,10",
+        "A G . GT:LAA:LAD 0/1:1,2:30,10,5",
     ] {
         let comparison = compared(&[twin(&thrice("A G PASS GT:AD 0/1:20,20")), vcf(&thrice(record))]);
         let (file, overall) = (&comparison.replicates[1], &comparison.overall);
@@ -137,5 +152,53 @@ fn progress_rises_to_the_total_and_the_hash_is_of_the_bytes_on_disk() {
     for (replicate, file) in comparison.replicates.iter().zip(&files) {
         let digest = <sha2::Sha256 as sha2::Digest>::digest(file);
         assert_eq!(replicate.sha256, digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+    }
+}
+
+#[test]
+fn a_call_counts_only_if_the_samples_own_filter_passes_too() {
+    let calls = ["0/1:9,9:PASS", "0/1:9,9:.", "0/1:9,9", "0/1:9,9:LowGQ", "1/1:0,9:LowGQ;LowDP"];
+    let records: Vec<_> =
+        (1..).zip(calls).map(|(n, call)| format!("1 {n} A G PASS GT:AD:FT 0/1:9,9:No {call}")).collect();
+    let comparison =
+        compared(&[vcf(&snvs(5, usual_call)), vcf_of("source=synthetic", "other HG001", &records)]);
+    assert_eq!(comparison.overall.pairs[0].overlap, Measure::Value(0.6));
+}
+
+#[test]
+fn a_haploid_call_agrees_with_a_homozygous_one_only() {
+    for (other, agreement) in [("1/1", 1.0), ("1|1", 1.0), ("1", 1.0), ("0/1", 0.0), ("./1", 0.0)] {
+        let comparison = compared(&[vcf(&["X 5 A G . GT 1"]), twin(&[format!("X 5 A G . GT {other}")])]);
+        assert_eq!(comparison.overall.pairs[0].genotype_concordance, Measure::Value(agreement), "{other}");
+    }
+}
+
+#[test]
+fn octopus_counts_no_reads_for_an_allele_that_it_does_not_call() {
+    let comparison =
+        compared(&[vcf(&thrice("A G . GT:AD 1|1:.,40")), twin(&thrice("A G . GT:AD 1/1:10,30"))]);
+    assert_eq!(comparison.overall.pairs[0].bland_altman.value().unwrap().bias, 0.25);
+}
+
+#[test]
+fn info_gives_depths_only_where_it_counts_this_samples_reads() {
+    use DepthConvention::*;
+    let subset = "bcftools_viewCommand=view -s HG001 joint.vcf";
+    for (meta, samples, info, calls, expected) in [
+        ("source=x", "S", "DP=40;AF=0.25", "0/1", Some(InfoAfDp)),
+        ("source=x", "S", "DP=44;AC=1;AN=2;DP4=15,15,4,6", "0/1", Some(InfoDp4)),
+        ("source=x", "S", "AC=1;AF=0.25;AN=4;DP=40", "0/0/0/1", None),
+        ("source=x", "S", "AF=0.500;DP=40", "0/1", None),
+        ("source=x", "S", "AF=0.25;DP=40", "1/1", None),
+        ("source=x", "HG001 S", "AF=0.25;DP=40;DP4=15,15,4,6", "0/1 0/1", None),
+        (subset, "HG001", "DP4=15,15,4,6", "0/1", None),
+    ] {
+        let file = vcf_of(meta, samples, &thrice(&format!("A G . GT {calls}")));
+        let file = file.replace(".\tGT", &format!("{info}\tGT"));
+        let comparison = compared(&[twin(&thrice("A G . GT:AD 0/1:20,20")), file]);
+        assert_eq!(comparison.replicates[1].depth_convention, expected, "{info}");
+        assert!(!comparison.replicates[1].somatic);
+        let bias = comparison.overall.pairs[0].bland_altman.value().map(|found| found.bias);
+        assert_eq!(bias, expected.map(|_| 0.25), "{info}");
     }
 }

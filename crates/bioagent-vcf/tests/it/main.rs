@@ -7,5 +7,6 @@ mod naive;
 mod regions;
 mod shared_data;
 mod sniff;
+mod somatic;
 mod statistics;
 mod warnings;

@@ -11,7 +11,8 @@ type Key = (String, usize, String, String);
 type Calls = BTreeMap<Key, Call>;
 
 struct Call {
-    copies: usize,
+    /// `None` for every copy, however many.
+    copies: Option<usize>,
     heterozygous: bool,
     fraction: Option<f64>,
 }
@@ -82,7 +83,8 @@ fn read(text: &str) -> Calls {
                 position += 1;
             }
             let fraction = (total >= 10.0).then(|| depths[number] / total);
-            let call = Call { copies, heterozygous: copies < called.len(), fraction };
+            let heterozygous = copies < called.len();
+            let call = Call { copies: heterozygous.then_some(copies), heterozygous, fraction };
             calls.entry((columns[0].replace("chr", ""), position, reference, alt)).or_insert(call);
         }
     }

@@ -117,3 +117,20 @@ fn every_file_is_recognised_and_read() {
         assert_eq!(sniff(&benchmark.unwrap().path()).unwrap().kind, Kind::Other);
     }
 }
+
+#[test]
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn each_callers_case_gives_its_icc() {
+    let case = |name: &str| {
+        let files =
+            ["rep1.vcf", "rep2.vcf"].map(|file| (file.into(), data().join("cases").join(name).join(file)));
+        compare("CTRL", &files, Default::default(), &|_, _| {}).unwrap()
+    };
+    for (name, icc) in [("ad-dot", 0.9908), ("flow-depths", 0.9660), ("ad-alt-only", 0.9908)] {
+        assert_near(case(name).overall.icc, icc, 0.00005);
+    }
+    let columns: Vec<_> =
+        case("somatic").replicates.into_iter().map(|file| (file.column, file.somatic)).collect();
+    assert_eq!(columns, [("CTRL_rep1".into(), true), ("CTRL_rep2".into(), true)]);
+    assert_eq!(sniff(&data().join("cases/cnv-beside/CTRL.cnv.vcf")).unwrap().kind, Kind::Structural);
+}
