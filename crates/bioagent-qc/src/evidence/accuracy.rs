@@ -56,10 +56,15 @@ pub struct Accuracy {
     pub truth_total: Option<u64>,
     /// Includes calls outside the confident regions.
     pub query_total: Option<u64>,
+    /// Calls that were judged neither true nor false, mostly for lying outside the confident regions.
+    pub unassessed: Option<u64>,
     /// False positives with the right allele and the wrong genotype.
     pub genotype_errors: Option<u64>,
     pub truth_titv: Option<Finite>,
+    /// Of all calls, the unassessed ones included.
     pub query_titv: Option<Finite>,
+    /// Of the true and false calls alone, which is what the truth set's can be compared with.
+    pub assessed_titv: Option<Finite>,
 }
 
 impl Accuracy {
@@ -71,9 +76,11 @@ impl Accuracy {
             counts: None,
             truth_total: None,
             query_total: None,
+            unassessed: None,
             genotype_errors: None,
             truth_titv: None,
             query_titv: None,
+            assessed_titv: None,
         }
     }
 
@@ -163,6 +170,7 @@ impl Row {
 #[serde(rename_all = "snake_case")]
 pub enum Benchmarker {
     Happy,
+    Sompy,
     Vcfeval,
     Truvari,
     Aardvark,
@@ -173,6 +181,7 @@ impl Benchmarker {
     pub fn title(self) -> &'static str {
         match self {
             Self::Happy => "hap.py",
+            Self::Sompy => "som.py",
             Self::Vcfeval => "vcfeval",
             Self::Truvari => "Truvari",
             Self::Aardvark => "Aardvark",

@@ -13,8 +13,9 @@ const SNV_RECALL_SHORTFALL: f64 = 0.005;
 const RECALL_LOST_TO_FILTERS: f64 = 0.01;
 const MIN_GENOTYPE_ERRORS: u64 = 10;
 const RECALL_LOST_IN_REPEATS: f64 = 0.02;
-/// Calls outside the confident regions lower a healthy genome's Ti/Tv by about a tenth.
 const TITV_SHIFT: f64 = 0.15;
+/// What the Ti/Tv of unassessed calls may be: from that of random errors to that of exons.
+const UNASSESSED_TITV: [f64; 2] = [0.5, 3.3];
 const MIN_SNVS_FOR_TITV: u64 = 1000;
 
 pub(super) fn find(run: &Run, judged: &RunAssessment, filter: Filter) -> Vec<Sighting> {
@@ -134,14 +135,28 @@ fn indels_only(run: &RunAssessment) -> Option<Observation> {
     Some(seen(&run.name, text).with_metric(worst.metric, value))
 }
 
+/// The truth set covers the confident regions alone, so only the assessed calls are compared with it.
 fn titv_shift(run: &RunAssessment) -> Option<Observation> {
     let snvs = run.total(Snv)?;
-    let (truth, query) = (snvs.truth_titv?.get(), snvs.query_titv?.get());
-    let is_enough = snvs.truth_total?.min(snvs.query_total?) >= MIN_SNVS_FOR_TITV;
-    (is_enough && (query - truth).abs() > TITV_SHIFT * truth).then(|| {
-        seen(&run.name, format!("Ti/Tv is {query:.2} in the calls and {truth:.2} in the truth set"))
+    let (truth, calls) = (snvs.truth_titv?.get(), snvs.query_total?);
+    let assessed = match snvs.counts {
+        Some(counts) => counts.query_tp.saturating_add(counts.fp),
+        None => calls.saturating_sub(snvs.unassessed?),
+    };
+    let shown = snvs.assessed_titv.or(snvs.query_titv)?.get();
+    // A summary has only the ratio of all calls, which leaves a range for the assessed ones.
+    let transitions = |titv: f64, count: u64| count as f64 * titv / (1.0 + titv);
+    let [highest, lowest] = UNASSESSED_TITV.map(|titv| {
+        let unknown = if snvs.assessed_titv.is_some() { 0 } else { calls.saturating_sub(assessed) };
+        let left = transitions(shown, assessed.saturating_add(unknown)) - transitions(titv, unknown);
+        left / (assessed as f64 - left).max(0.0)
+    });
+    let is_shifted = highest < truth * (1.0 - TITV_SHIFT) || lowest > truth * (1.0 + TITV_SHIFT);
+    (is_shifted && snvs.truth_total?.min(assessed) >= MIN_SNVS_FOR_TITV).then(|| {
+        let which = if snvs.assessed_titv.is_some() { "assessed calls" } else { "calls" };
+        seen(&run.name, format!("Ti/Tv is {shown:.2} in the {which} and {truth:.2} in the truth set"))
             .about(Snv)
-            .with("Ti/Tv of the calls", query)
+            .with(format!("Ti/Tv of the {which}"), shown)
             .with("Ti/Tv of the truth set", truth)
     })
 }

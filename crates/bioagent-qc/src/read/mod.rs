@@ -1,5 +1,6 @@
 //! Files and folders into [`Evidence`].
 
+mod by_products;
 mod candidate;
 mod classify;
 mod error;
@@ -75,7 +76,8 @@ pub fn read_results(
             Class::Skip(reason) => found.skip(&candidate.path, reason),
         }
     }
-    let (runs, order, mut inputs) = runs::read_runs(benchmarks, options.limits.file_bytes)?;
+    let runs::Runs { runs, order, mut inputs, copies } =
+        runs::read_runs(benchmarks, options.limits.file_bytes, &mut found.skipped)?;
 
     let replicates = replicates::read(sample, &vcfs, bed.as_deref(), options, &mut found, progress)?;
     let reproducibility = match replicates {
@@ -95,6 +97,7 @@ pub fn read_results(
         reproducibility,
         inputs,
         skipped,
+        copies,
         ..Evidence::new(sample.clone(), Origin::Files, runs, order)
     })
 }

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use super::candidate::Candidate;
 
 const EXTENSIONS: [&str; 10] = ["gz", "bgz", "csv", "tsv", "txt", "json", "vcf", "gvcf", "g", "genome"];
-const KINDS: [&str; 3] = ["summary", "extended", "runinfo"];
+const KINDS: [&str; 5] = ["refine.variant_summary", "stats", "summary", "extended", "runinfo"];
 
 pub(super) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()

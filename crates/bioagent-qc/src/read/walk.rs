@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::candidate::Candidate;
 use super::names::natural_key;
-use super::{ReadError, ReadOptions, classify};
+use super::{ReadError, ReadOptions, by_products};
 use crate::evidence::Skipped;
 use crate::value::SampleId;
 
@@ -101,7 +101,7 @@ impl<'a> Walk<'a> {
             let by_product = if name.to_string_lossy().starts_with('.') {
                 Some("hidden")
             } else {
-                classify::by_product_name(&path).filter(|_| !is_folder)
+                by_products::by_name(&path).filter(|_| !is_folder)
             };
             if let Some(reason) = by_product {
                 if is_own {

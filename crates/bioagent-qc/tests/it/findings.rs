@@ -30,6 +30,24 @@ fn each_pattern_is_seen_alone_and_a_healthy_run_has_none() {
 }
 
 #[test]
+fn ti_tv_is_judged_on_the_assessed_calls() {
+    let is_shifted = |unassessed: u64, of_all, of_assessed| {
+        let snv = Accuracy {
+            query_total: Some(49_800 + unassessed),
+            truth_titv: Finite::new(2.1).ok(),
+            query_titv: Finite::new(of_all).ok(),
+            assessed_titv: Finite::new(of_assessed).ok(),
+            ..counted(49_700, 300, 100)
+        };
+        patterns(&assess(&evidence([(snv, counted(9700, 300, 200))]))).contains(&Pattern::TiTvShift)
+    };
+    let unknown = f64::NAN;
+    assert!(!is_shifted(35_000, 1.6, 2.09) && !is_shifted(35_000, 1.6, unknown));
+    assert!(!is_shifted(500_000, 2.6, unknown));
+    assert!(is_shifted(35_000, 2.1, 1.6) && is_shifted(2000, 1.6, unknown) && is_shifted(2000, 2.8, unknown));
+}
+
+#[test]
 fn a_finding_carries_its_runs_and_figures() {
     let text = summary().replacen(&figures(9700, 300, 200), &figures(9900, 100, 900), 1);
     let finding = assess(&read_text(&text).unwrap()).findings.remove(0);

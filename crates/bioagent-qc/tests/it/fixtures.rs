@@ -26,6 +26,11 @@ pub fn summary() -> String {
     format!("Type,Filter,{COLUMNS}\nINDEL,ALL,{indel}\nINDEL,PASS,{indel}\nSNP,ALL,{snv}\nSNP,PASS,{snv}\n")
 }
 
+/// A summary that passes, and differs for each `run`.
+pub fn summary_of(run: u64) -> String {
+    summary().replace(&figures(49_700, 300, 100), &figures(49_700, 300, 100 + run))
+}
+
 /// The extended table of [`summary`].
 pub fn extended() -> String {
     let mut text = format!("Type,Subtype,Subset,Filter,Genotype,QQ,{COLUMNS}\n");

@@ -3,8 +3,8 @@ use bioagent_qc::*;
 use crate::fixtures::*;
 
 fn summaries(paths: &[&str]) -> Folder {
-    let text = summary();
-    Folder::with(&paths.iter().map(|path| (*path, text.as_str())).collect::<Vec<_>>())
+    let texts: Vec<String> = (0..paths.len() as u64).map(summary_of).collect();
+    Folder::with(&paths.iter().copied().zip(texts.iter().map(String::as_str)).collect::<Vec<_>>())
 }
 
 #[test]
@@ -40,9 +40,10 @@ fn named_files_keep_their_order_and_get_unique_names() {
 fn dates_order_the_runs_only_if_every_run_has_one() {
     let (text, late, early) =
         (summary(), runinfo("2026-03-09T08:00:00", "a.vcf"), runinfo("Mon Mar 02 08:00:00 2026", "b.vcf"));
+    let other = summary_of(1);
     let mut files = vec![
         ("HG002_a.summary.csv", &*text),
-        ("HG002_b.summary.csv", &text),
+        ("HG002_b.summary.csv", &other),
         ("HG002_a.runinfo.json", &late),
     ];
     assert_eq!(Folder::with(&files).read(&[""]).unwrap().order, RunOrder::Name);

@@ -20,6 +20,22 @@ GT\tALL\tJointIndel\t50\t45\t5\t48\t44\t4\t0.9
 BASEPAIR\tALL\tSnv\t200\t200\t0\t200\t200\t0\t1.0
 BASEPAIR\tALL\tJointIndel\t90\t90\t0\t90\t90\t0\t1.0
 ";
+pub const SOMPY: &str = "\
+,type,total.truth,total.query,tp,fp,fn,unk,ambi,recall,precision,sompycmd
+0,indels,400,455,392,3,8,50,10,0.98,0.992405,\"som.py t.vcf q.vcf -l chr1,chr2\"
+1,SNVs,5000,5280,4960,20,40,300,0,0.992,0.995984,som.py
+5,records,5400,5735,5352,23,48,350,10,0.991111,0.995721,som.py
+0,SNVs.0.000000-0.100000,50,60,20,20,30,20,0,0.4,0.5,som.py
+";
+/// [`summary`], as hap.py prints it.
+pub const PRINTED: &str = "\
+Benchmarking Summary:
+ Type Filter  TRUTH.TOTAL  TRUTH.TP  TRUTH.FN  QUERY.TOTAL  QUERY.FP  QUERY.UNK  METRIC.Recall  METRIC.Precision
+INDEL    ALL        10000      9700       300        10410       200        500          0.970          0.979818
+INDEL   PASS        10000      9700       300        10410       200        500          0.970          0.979818
+  SNP    ALL        50000     49700       300        50310       100        500          0.994          0.997992
+  SNP   PASS        50000     49700       300        50310       100        500          0.994          0.997992
+";
 
 fn total(text: &str, kind: VariantType) -> Accuracy {
     read_text(text).unwrap().runs[0].total(kind, Filter::Pass).unwrap().clone()
@@ -43,6 +59,28 @@ fn each_format_gives_the_row_that_counts() {
 }
 
 #[test]
+fn sompy_gives_its_two_types_and_unassessed_calls_are_not_false() {
+    assert_eq!(counts(SOMPY, VariantType::Snv), [4960, 4960, 20, 40]);
+    assert_eq!(counts(SOMPY, VariantType::Indel), [392, 392, 3, 8]);
+    assert_eq!(total(SOMPY, VariantType::Indel).unassessed, Some(60));
+    let filtered = "type,total.truth,tp,fp,fn,unk,ambi,tp.filtered,fp.filtered,unk.filtered,ambi.filtered\n\
+                    SNVs,100,99,30,1,0,0,9.0,28.0,0.0,0.0\n";
+    assert_eq!(counts(filtered, VariantType::Snv), [90, 90, 2, 10]);
+    assert_says(read_text(&filtered.replace("28.0", "31.0")).unwrap_err(), "which is more than fp");
+}
+
+#[test]
+fn the_printed_table_is_read_within_a_log() {
+    let timed: String = PRINTED.lines().map(|line| format!("2026-03-02 08:00:00 {line}\n")).collect();
+    for text in
+        [PRINTED.to_owned(), timed, format!("[I] Total VCF records: 9\n{PRINTED}SNP calls done\nreal 3m\n")]
+    {
+        assert_eq!(counts(&text, VariantType::Indel), [9700, 9710, 200, 300]);
+        assert_eq!(counts(&text, VariantType::Snv), [49_700, 49_710, 100, 300]);
+    }
+}
+
+#[test]
 fn zero_over_zero_is_undefined_however_it_is_printed() {
     for printed in ["0.0", "", ".", "nan"] {
         let text = format!("Type,Filter,{COLUMNS}\nSNP,PASS,50,0,50,0,0,0,0,0.0,{printed},{printed},,\n");
@@ -62,7 +100,13 @@ fn a_spreadsheet_copy_gives_the_same_results() {
             |cell: &str| if cell.parse::<f64>().is_ok() { cell.replace('.', ",") } else { cell.to_owned() };
         line.split(',').map(cell).collect::<Vec<_>>().join(";") + "\n"
     };
-    for clean in [summary(), extended(), LEGACY.to_owned(), AARDVARK.replace('\t', ",")] {
+    for clean in [
+        summary(),
+        extended(),
+        SOMPY.replace("\"", "").replace(",chr2", ""),
+        LEGACY.to_owned(),
+        AARDVARK.replace('\t', ","),
+    ] {
         let expected = read_text(&clean).unwrap().runs;
         for copy in [
             format!("\u{feff}{clean}"),
@@ -91,7 +135,7 @@ fn empty_cells_may_be_trimmed_from_a_rows_end() {
 
 #[test]
 fn no_prefix_of_a_file_passes_with_other_figures() {
-    for whole in [summary().as_str(), LEGACY, VCFEVAL, TRUVARI, AARDVARK] {
+    for whole in [summary().as_str(), LEGACY, VCFEVAL, TRUVARI, AARDVARK, SOMPY, PRINTED] {
         let expected = assess(&read_text(whole).unwrap());
         for end in 0..whole.len() {
             let Ok(evidence) = read_text(&whole[..end]) else { continue };
@@ -140,6 +184,10 @@ fn damage_is_refused_with_its_place_and_cause() {
         (good.replace("QUERY.UNK", "other"), "the header has no QUERY.UNK column"),
         (good.replace("SNP,ALL", "SNP,PASS"), "line 5: this row's type and filter came before"),
         (good.repeat(2), "line 6: a second header"),
+        (PRINTED.repeat(2), "line 8: a second table"),
+        (PRINTED.replace("0.994 ", "0.999 "), "line 5, column 9: METRIC.Recall is \"0.999\", but the counts"),
+        (SOMPY.replace("4960,20", "4960,90"), "line 3, column 11: precision is \"0.995984\", but the counts"),
+        (SOMPY.replace("records", "SNVs"), "line 4: this row's type came before"),
         (TRUVARI.replace("0.8", "0.95"), "line 6: precision is 0.95, but the counts give 0.800000"),
         (TRUVARI.replace("\"FP\": 20,", ""), "it needs the counts"),
     ] {

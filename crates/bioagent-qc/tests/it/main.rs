@@ -8,4 +8,5 @@ mod formats;
 mod history;
 mod pipeline;
 mod shared_data;
+mod trees;
 mod verdicts;

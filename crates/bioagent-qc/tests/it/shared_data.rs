@@ -106,6 +106,64 @@ fn real_replicates_are_judged() {
     );
 }
 
+#[test]
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn sompy_and_the_printed_table_are_judged() {
+    for (path, snvs, verdict) in [
+        ("cases/somatic/CTRL.stats.csv", [3950, 20, 50], Verdict::Pass),
+        ("cases/happy-console.txt", [9990, 9, 10], Verdict::Pass),
+        ("qc/HD827_panel.sompy.stats.csv", [43, 1, 1], Verdict::Fail),
+        ("qc/strelka_snvs_by_af.sompy.stats.csv", [13_575, 66, 2005], Verdict::Fail),
+    ] {
+        let evidence = read("CTRL", &[path]).unwrap();
+        let Counts { tp, fp, fn_, .. } =
+            evidence.runs[0].total(VariantType::Snv, Filter::Pass).unwrap().counts.unwrap();
+        assert_eq!(([tp, fp, fn_], assess(&evidence).verdict), (snvs, verdict), "{path}");
+    }
+}
+
+#[test]
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn a_copy_number_vcf_beside_a_result_is_skipped() {
+    let evidence = read("CTRL", &["cases/cnv-beside"]).unwrap();
+    assert_says(
+        &evidence.skipped.iter().find(|file| file.path.ends_with("cnv.vcf")).unwrap().reason,
+        "copy-number",
+    );
+    assert_eq!(assess(&evidence).verdict, Verdict::Pass);
+}
+
+#[test]
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn a_refined_folder_passes_on_its_refined_counts() {
+    let evidence = read("CTRL", &["cases/truvari-refine"]).unwrap();
+    let assessment = assess_by(&evidence, &profile("[thresholds]\nsv.f1 = 0.9\n"));
+    assert_eq!((names(&evidence), assessment.verdict), (vec!["CTRL"], Verdict::Pass));
+}
+
+#[test]
+#[ignore = "needs CANDOR_TEST_DATA"]
+fn no_real_result_has_a_shifted_ti_tv() {
+    let mut with_titv = 0;
+    for name in load("benchmarks/expected.json").as_object().unwrap().keys() {
+        let evidence = read("CTRL", &[&format!("benchmarks/{name}")]).unwrap();
+        with_titv += usize::from(
+            evidence.runs[0]
+                .total(VariantType::Snv, Filter::All)
+                .is_some_and(|snvs| snvs.query_titv.is_some()),
+        );
+        for filter in [Filter::Pass, Filter::All] {
+            let found =
+                patterns(&assess_by(&evidence, &Criteria { filter: Some(filter), ..Criteria::default() }));
+            assert!(!found.contains(&Pattern::TiTvShift), "{name} {filter}");
+        }
+    }
+    assert!(with_titv >= 15, "{with_titv}");
+    let extended = read("CTRL", &["benchmarks/happyr_NA12878-I30.extended.csv"]).unwrap();
+    let snvs = extended.runs[0].total(VariantType::Snv, Filter::Pass).unwrap();
+    assert_eq!((snvs.unassessed, snvs.assessed_titv.unwrap().get()), (Some(6921), 32_226.0 / 13_558.0));
+}
+
 fn recorded(sample: &str) -> Result<Assessment, JudgeError> {
     fn reply<T: DeserializeOwned>(recording: &Value, route: &str, query: Value) -> Source<T> {
         let is_wanted =

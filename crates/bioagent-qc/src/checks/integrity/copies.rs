@@ -16,6 +16,11 @@ pub(crate) fn copied_runs(evidence: &Evidence, is_judged: impl Fn(&str) -> bool)
     let recorded =
         evidence.copies.iter().map(|copies| [&copies.kept].into_iter().chain(&copies.dropped).collect());
     let is_copied = |runs: &Vec<&String>| runs.len() > 1 && runs.iter().any(|run| is_judged(run));
+    // A small panel's runs may be alike to the byte. Each then has a date of its own.
+    let dates: BTreeMap<_, _> = evidence.runs.iter().filter_map(|run| Some((&run.name, run.date?))).collect();
+    by_hash.retain(|_, runs| {
+        runs.iter().filter_map(|run| dates.get(run)).collect::<BTreeSet<_>>().len() < runs.len()
+    });
     // A run's summary and its extended table give the same set.
     let sets: BTreeSet<Vec<&String>> = by_hash.into_values().chain(recorded).filter(is_copied).collect();
     sets.into_iter().collect()

@@ -7,6 +7,7 @@ use super::table::{Record, Table};
 use super::{Content, Flaw, results};
 use crate::evidence::{Accuracy, Benchmarker, Counts, Filter, Format, Row, Stratum};
 use crate::metric::VariantType;
+use crate::value::Finite;
 
 pub(super) fn read(text: &str) -> Result<(Format, Content), Flaw> {
     let table = Table::parse(text, &["TRUTH.TOTAL", "METRIC.Recall"])?;
@@ -84,7 +85,8 @@ fn accuracy(record: Record<'_>) -> Result<Accuracy, Flaw> {
     let (tp, fn_, fp) = (count("TRUTH.TP")?, count("TRUTH.FN")?, count("QUERY.FP")?);
     confirm_total(record.cell("TRUTH.TOTAL")?, tp + fn_)?;
 
-    let (query_total, not_tp) = (record.cell("QUERY.TOTAL")?, fp + count("QUERY.UNK")?);
+    let (query_total, unassessed) = (record.cell("QUERY.TOTAL")?, count("QUERY.UNK")?);
+    let not_tp = fp + unassessed;
     let too_small = || query_total.flaw(&format!("but QUERY.FP and QUERY.UNK alone add up to {not_tp}"));
     let query_tp = query_total.count()?.checked_sub(not_tp).ok_or_else(too_small)?;
     if let Some(printed) = record.optional("QUERY.TP") {
@@ -96,9 +98,11 @@ fn accuracy(record: Record<'_>) -> Result<Accuracy, Flaw> {
         |name| record.optional(name).filter(|cell| !cell.is("inf")).map_or(Ok(None), |cell| cell.number());
     let accuracy = Accuracy {
         query_total: Some(query_tp + not_tp),
+        unassessed: Some(unassessed),
         genotype_errors: record.optional("FP.gt").map_or(Ok(None), |cell| cell.optional_count())?,
         truth_titv: titv("TRUTH.TOTAL.TiTv_ratio")?,
         query_titv: titv("QUERY.TOTAL.TiTv_ratio")?,
+        assessed_titv: assessed_titv(record)?,
         ..Accuracy::from_counts(Counts { tp, query_tp, fp, fn_ })
     };
     confirm_metrics(
@@ -106,6 +110,14 @@ fn accuracy(record: Record<'_>) -> Result<Accuracy, Flaw> {
         ["METRIC.Precision", "METRIC.Recall", "METRIC.F1_Score"].map(|name| record.optional(name)),
     )?;
     Ok(accuracy)
+}
+
+/// Only the extended table counts transitions and transversions.
+fn assessed_titv(record: Record<'_>) -> Result<Option<Finite>, Flaw> {
+    let count = |name| record.optional(name).map_or(Ok(None), |cell| cell.optional_count());
+    let sum = |tp, fp| Ok::<_, Flaw>(count(tp)?.zip(count(fp)?).map(|(tp, fp)| (tp + fp) as f64));
+    let counts = sum("QUERY.TP.ti", "QUERY.FP.ti")?.zip(sum("QUERY.TP.tv", "QUERY.FP.tv")?);
+    Ok(counts.and_then(|(transitions, transversions)| Finite::new(transitions / transversions).ok()))
 }
 
 /// The rows that should follow the last one. hap.py writes INDEL before SNP, ALL before PASS, and

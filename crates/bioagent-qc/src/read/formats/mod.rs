@@ -4,7 +4,9 @@ mod aardvark;
 mod cell;
 mod happy;
 mod happy_legacy;
+mod happy_printed;
 mod runinfo;
+mod sompy;
 mod table;
 mod truvari;
 mod vcfeval;
@@ -53,6 +55,16 @@ pub(crate) fn is_recognised(start: &str) -> bool {
     reader_for(start).is_some()
 }
 
+/// How many of the tables that hap.py prints are in `text`.
+pub(crate) fn count_printed_tables(text: &str) -> usize {
+    happy_printed::count_tables(text)
+}
+
+/// Whether it is a table in which nf-core/variantbenchmarking has gathered every call set's results.
+pub(crate) fn is_merged_table(start: &str) -> bool {
+    ["Tool", "TP_base"].iter().all(|column| table::has_column(start, column))
+}
+
 pub(crate) fn parse(text: &str) -> Result<(Format, Content), Flaw> {
     reader_for(text).ok_or_else(|| Flaw::new("its format is not known"))?(text)
 }
@@ -74,6 +86,10 @@ fn reader_for(text: &str) -> Option<Reader> {
         Some(aardvark::read)
     } else if has("TRUTH.TOTAL") || has("METRIC.Recall") {
         Some(if has("Type") || has("TRUTH.TP") { happy::read } else { happy_legacy::read })
+    } else if has("total.truth") {
+        Some(sompy::read)
+    } else if count_printed_tables(text) > 0 {
+        Some(happy_printed::read)
     } else {
         vcfeval::is_recognised(text).then_some(vcfeval::read)
     }
