@@ -21,6 +21,7 @@ pub use assessment::*;
 pub use checks::*;
 pub use criteria::*;
 pub use evidence::*;
+pub use findings::Explanation;
 pub use metric::*;
 pub use read::*;
 pub use stats::{Interval, MannKendall, mann_kendall, wilson};

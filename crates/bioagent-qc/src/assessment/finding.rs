@@ -17,8 +17,18 @@ pub enum Pattern {
     NoCalls,
     /// TRUTH.TOTAL is 0.
     EmptyTruth,
+    /// A failing run was benchmarked otherwise than the last one that did not fail.
+    SetupChanged,
     /// Tiny recall with fair precision.
     LowRecall,
+    /// Far fewer calls than truth variants, and poor precision too.
+    FewCalls,
+    /// As many calls as truth variants, and many of each unmatched.
+    OtherVariants,
+    /// Precision well under recall, and no call outside the confident regions.
+    NoRegions,
+    /// Precision well under recall.
+    FalseCalls,
     SnvRecallBelowIndel,
     /// PASS recall is well under ALL.
     OverFiltering,
@@ -59,6 +69,11 @@ impl Pattern {
             Self::Contamination => "Possible contamination",
             Self::NoCalls => "No calls were compared",
             Self::EmptyTruth => "No truth variants were compared",
+            Self::SetupChanged => "The benchmark changed",
+            Self::FewCalls => "The calls cover a small part of the truth set",
+            Self::OtherVariants => "The calls are not those of the truth set",
+            Self::NoRegions => "Many false calls, and none outside the confident regions",
+            Self::FalseCalls => "Many false calls",
             Self::LowRecall => "Most truth variants are missed",
             Self::SnvRecallBelowIndel => "SNV recall is below indel recall",
             Self::OverFiltering => "Filters remove true variants",
@@ -121,6 +136,9 @@ impl Finding {
 pub struct Observation {
     pub runs: Vec<String>,
     pub variant_type: Option<VariantType>,
+    /// Of a drift.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metric: Option<Metric>,
     /// The figures that triggered it.
     pub figures: Vec<Figure>,
     /// Whole sentences that state the figures, and name the runs where they are few.
@@ -135,7 +153,13 @@ pub struct Figure {
 
 impl Observation {
     pub(crate) fn new<'a>(runs: impl IntoIterator<Item = &'a String>, text: String) -> Self {
-        Self { runs: runs.into_iter().cloned().collect(), variant_type: None, figures: Vec::new(), text }
+        Self {
+            runs: runs.into_iter().cloned().collect(),
+            variant_type: None,
+            metric: None,
+            figures: Vec::new(),
+            text,
+        }
     }
 
     pub(crate) fn with(mut self, label: impl Into<String>, value: f64) -> Self {

@@ -1,5 +1,7 @@
 //! What a reader must know beside a pass, though it does not move the verdict.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use super::Assessment;
@@ -14,6 +16,12 @@ pub struct Qualifier {
     pub title: &'static str,
     /// Whole sentences.
     pub detail: String,
+}
+
+impl fmt::Display for Qualifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}. {}", self.title, self.detail)
+    }
 }
 
 impl Assessment {

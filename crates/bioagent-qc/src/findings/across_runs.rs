@@ -1,5 +1,6 @@
 //! Patterns that show only between runs, or between sources.
 
+use super::setup;
 use crate::assessment::{Assessment, Observation, Pattern, Sighting};
 use crate::checks::{Check, Point, Series, Status, Trend, integrity};
 use crate::criteria::{Threshold, ThresholdOrigin, WestgardRule};
@@ -28,6 +29,7 @@ pub(super) fn find(evidence: &Evidence, assessment: &Assessment, filter: Filter)
         let observe = |runs: Vec<&String>| Observation::new(runs.clone(), integrity::of_copies(&runs).detail);
         note(Pattern::IdenticalResults, copies.into_iter().map(observe).collect());
     }
+    note(Pattern::SetupChanged, setup::changes(evidence, assessment));
     note(Pattern::TruthSetsDiffer, Vec::from_iter(truth_sets_differ(assessment)));
     note(Pattern::StaleReproducibility, Vec::from_iter(stale_reproducibility(evidence, assessment)));
     found
@@ -53,7 +55,7 @@ fn drift(series: &Series) -> Option<Sighting> {
         .with(format!("Last {title}"), last)
         .with("Change per run", test.slope)
         .with("p-value", test.p_value);
-    Some((pattern, observation))
+    Some((pattern, Observation { metric: Some(metric), ..observation }))
 }
 
 fn control_rules(series: &Series) -> Vec<Sighting> {

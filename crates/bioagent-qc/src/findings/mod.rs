@@ -1,12 +1,16 @@
 //! Patterns in the evidence that point to a cause. They explain a verdict and never change it.
 
 mod across_runs;
+mod balance;
+mod causes;
 mod inputs;
 mod replicates;
+mod setup;
 mod within_run;
 
 use std::collections::BTreeMap;
 
+pub use self::causes::Explanation;
 use crate::assessment::{Assessment, Finding, Observation, Pattern};
 use crate::evidence::{Evidence, Filter};
 
@@ -16,6 +20,8 @@ pub(crate) fn find(evidence: &Evidence, assessment: &Assessment, filter: Filter)
     for judged in &assessment.runs {
         if let Some(run) = by_name.get(judged.name.as_str()) {
             sightings.extend(inputs::find(evidence, run));
+            sightings
+                .extend(judged.totals.iter().filter_map(|total| balance::find(judged, total.variant_type)));
             sightings.extend(within_run::find(run, judged, filter));
         }
     }

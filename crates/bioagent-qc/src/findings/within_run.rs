@@ -3,12 +3,10 @@
 use crate::assessment::{Observation, Pattern, RunAssessment, Sighting, StratumScore};
 use crate::checks::Verdict;
 use crate::evidence::{Accuracy, Filter, Run, Stratum};
-use crate::metric::Measure::{self, Precision, Recall};
+use crate::metric::Measure::{self, Recall};
 use crate::metric::Metric;
 use crate::metric::VariantType::{self, Indel, Snv};
 
-const TINY_RECALL: f64 = 0.5;
-const FAIR_PRECISION: f64 = 0.8;
 const SNV_RECALL_SHORTFALL: f64 = 0.005;
 const RECALL_LOST_TO_FILTERS: f64 = 0.01;
 const MIN_GENOTYPE_ERRORS: u64 = 10;
@@ -27,7 +25,6 @@ pub(super) fn find(run: &Run, judged: &RunAssessment, filter: Filter) -> Vec<Sig
         let any_rows = run.total(kind, filter).or(run.total(kind, Filter::All));
         note(Pattern::NoCalls, any_rows.and_then(|accuracy| no_calls(run, kind, accuracy)));
         note(Pattern::EmptyTruth, any_rows.and_then(|accuracy| empty_truth(run, kind, accuracy)));
-        note(Pattern::LowRecall, low_recall(judged, kind));
         note(Pattern::OverFiltering, over_filtering(run, kind).filter(|_| filter == Filter::Pass));
         note(Pattern::GenotypeErrors, genotype_errors(judged, kind));
     }
@@ -39,12 +36,16 @@ pub(super) fn find(run: &Run, judged: &RunAssessment, filter: Filter) -> Vec<Sig
 }
 
 /// A judged value, and its text as the tables show it.
-fn figure(run: &RunAssessment, kind: VariantType, measure: Measure) -> Option<(Metric, f64, String)> {
+pub(super) fn figure(
+    run: &RunAssessment,
+    kind: VariantType,
+    measure: Measure,
+) -> Option<(Metric, f64, String)> {
     let check = run.check(Metric::Accuracy(kind, measure))?;
     Some((check.metric, check.value?, check.value_text()?))
 }
 
-fn seen(run: &String, text: String) -> Observation {
+pub(super) fn seen(run: &String, text: String) -> Observation {
     Observation::new([run], format!("{run}: {text}."))
 }
 
@@ -57,16 +58,6 @@ fn no_calls(run: &Run, kind: VariantType, accuracy: &Accuracy) -> Option<Observa
 fn empty_truth(run: &Run, kind: VariantType, accuracy: &Accuracy) -> Option<Observation> {
     let text = format!("{} truth variants number 0 in the compared regions", kind.title());
     (accuracy.truth_total == Some(0)).then(|| seen(&run.name, text).about(kind).with("Truth variants", 0.0))
-}
-
-fn low_recall(run: &RunAssessment, kind: VariantType) -> Option<Observation> {
-    let (recall_metric, recall, recall_text) = figure(run, kind, Recall)?;
-    let (precision_metric, precision, precision_text) = figure(run, kind, Precision)?;
-    (recall < TINY_RECALL && precision >= FAIR_PRECISION).then(|| {
-        let text =
-            format!("{} is {recall_text}, with a precision of {precision_text}", recall_metric.title());
-        seen(&run.name, text).with_metric(recall_metric, recall).with_metric(precision_metric, precision)
-    })
 }
 
 fn over_filtering(run: &Run, kind: VariantType) -> Option<Observation> {

@@ -70,18 +70,3 @@ fn loss_in_repeats_ignores_their_complement() {
         []
     );
 }
-
-#[test]
-fn another_samples_truth_set_and_copied_files_are_noticed() {
-    let found = |name, text: &str| {
-        patterns(&assess(
-            &Folder::with(&[("HG002.summary.csv", &summary()), (name, text)]).read(&[""]).unwrap(),
-        ))
-    };
-    assert_eq!(
-        found("HG002.runinfo.json", &runinfo("2026-03-01", "/HG002/NA12878.vcf")),
-        [Pattern::WrongSample]
-    );
-    assert_eq!(found("HG002.runinfo.json", &runinfo("2026-03-01", "/HG001/NA24385.vcf")), []);
-    assert_eq!(found("HG002_copy.summary.csv", &summary()), [Pattern::IdenticalResults]);
-}

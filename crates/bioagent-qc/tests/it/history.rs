@@ -56,6 +56,30 @@ fn a_run_is_never_judged_against_a_baseline_that_holds_it() {
 }
 
 #[test]
+fn a_failed_run_does_not_widen_the_limits_and_is_held_to_them() {
+    let value = |run: u32| match run {
+        7 => 0.93,
+        28.. => 0.992,
+        _ => 0.994 + 0.0002 * f64::from(run % 3),
+    };
+    let assessment = assess(&indel_scores(&(1..=40).map(value).collect::<Vec<_>>()));
+    let series = indel_f1(&assessment);
+    assert!(series.limits.baseline().unwrap().sd < 0.0002);
+    let numbers = |is: fn(&Point) -> bool| {
+        (1..).zip(&series.points).filter(|(_, point)| is(point)).map(|(run, _)| run).collect::<Vec<u32>>()
+    };
+    assert_eq!(numbers(|point| point.in_baseline), (1..=21).filter(|&run| run != 7).collect::<Vec<_>>());
+    assert_eq!(numbers(|point| point.failed), [7]);
+    assert_eq!(
+        numbers(|point| point.violations.contains(&WestgardRule::OneThreeS)),
+        [7].into_iter().chain(28..=40).collect::<Vec<_>>()
+    );
+
+    let mostly_failing = assess(&indel_scores(&[[0.99, 0.9]; 15].concat()));
+    assert_eq!(indel_f1(&mostly_failing).limits, ControlLimits::TooFewRuns { have: 15, need: 20 });
+}
+
+#[test]
 fn mann_kendall_with_ties_matches_scipy() {
     // SciPy 1.17.1: S and its variance from kendalltau(method="asymptotic"), norm.sf and theilslopes.
     let Trend::Falling(test) = indel_f1(&assess(&indel_scores(&FALLING))).trend else { panic!("no drift") };

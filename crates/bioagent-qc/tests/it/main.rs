@@ -1,11 +1,13 @@
 #![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
+mod causes;
 mod criteria;
 mod findings;
 mod fixtures;
 mod folders;
 mod formats;
 mod history;
+mod integrity;
 mod pipeline;
 mod shared_data;
 mod trees;

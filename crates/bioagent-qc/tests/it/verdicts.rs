@@ -30,7 +30,7 @@ fn boundaries_belong_to_the_better_side() {
     ] {
         assert_eq!(check(&assess(&indel_scores(&[value])), "indel.f1").status, status);
     }
-    assert_eq!(assess(&evidence([(counted(98, 2, 2), counted(95, 5, 5))])).verdict, Verdict::Pass);
+    assert_eq!(assess(&evidence([(counted(196, 4, 4), counted(95, 5, 5))])).verdict, Verdict::Pass);
 }
 
 #[test]
@@ -70,18 +70,61 @@ fn wilson_intervals_match_scipy() {
 
 #[test]
 fn a_thin_pass_is_flagged_and_a_profile_can_reject_it() {
-    let thin = evidence([(counted(49, 1, 0), counted(9900, 100, 100))]);
+    let thin = evidence([(counted(196, 4, 0), counted(9900, 100, 100))]);
     let status = |criteria| check(&assess_by(&thin, &criteria), "snv.recall").status;
     assert_eq!(status(Criteria::default()), Status::UncertainPass);
     assert_eq!(status(profile("require_lower_bound = true")), Status::LowerBoundFail);
     assert_eq!(
-        status(profile("min_variants = 51")),
-        Status::NoData(Lack::TooFewVariants { have: 50, need: 51 })
+        status(profile("min_variants = 201")),
+        Status::NoData(Lack::TooFewVariants { have: 200, need: 201 })
     );
-    assert_eq!(status(profile("min_variants = 50")), Status::UncertainPass);
+    assert_eq!(status(profile("min_variants = 200")), Status::UncertainPass);
     for demand in ["require_lower_bound = true", "min_variants = 1"] {
         assert_eq!(assess_by(&indel_scores(&[0.99]), &profile(demand)).verdict, Verdict::Incomplete);
     }
+}
+
+#[test]
+fn a_pass_takes_enough_variants_to_show_its_threshold() {
+    let perfect = |snvs, indels| evidence([(counted(snvs, 0, 0), counted(indels, 0, 0))]);
+    let verdict = |evidence: &Evidence, body| assess_by(evidence, &profile(body)).verdict;
+    assert_eq!(verdict(&perfect(189, 73), ""), Verdict::Pass);
+    assert_eq!(verdict(&perfect(188, 73), ""), Verdict::Incomplete);
+    assert_eq!(verdict(&perfect(189, 72), ""), Verdict::Incomplete);
+    let lower = "[thresholds]\nindel = { precision = 0.9, recall = 0.9, f1 = 0.9 }";
+    assert_eq!(
+        [35, 34].map(|indels| verdict(&perfect(189, indels), lower)),
+        [Verdict::Pass, Verdict::Incomplete]
+    );
+    assert_eq!(
+        gaps(&assess(&perfect(3, 100))),
+        [("read_results", "run1: SNV rests on too few variants: 3, and it takes 189 to show 0.98")]
+    );
+
+    // A profile's minimum replaces the rule, a failure stands, and a source without counts is judged as it is.
+    assert_eq!(verdict(&perfect(3, 3), "min_variants = 3"), Verdict::Pass);
+    assert_eq!(verdict(&evidence([(counted(2, 1, 0), counted(3, 0, 0))]), ""), Verdict::Fail);
+    assert_eq!(verdict(&indel_scores(&[0.99]), ""), Verdict::Pass);
+    let flawless = assess_by(&perfect(9000, 9000), &profile("[thresholds]\nsnv.recall = 1"));
+    assert_says(gaps(&flawless)[0].1, "no number can show 1.00, so set min_variants");
+}
+
+#[test]
+fn whatever_qualifies_a_pass_is_named_and_a_clean_pass_has_nothing() {
+    let titles = |evidence: &Evidence, body| {
+        let assessment = assess_by(evidence, &profile(body));
+        assert_eq!(assessment.verdict, Verdict::Pass);
+        assessment.qualifiers().iter().map(|qualifier| qualifier.title).collect::<Vec<_>>()
+    };
+    let good = indel_scores(&[0.99]);
+    assert_eq!(titles(&good, "[thresholds]\nindel.f1 = 0.97\nicc = 0.5"), [""; 0]);
+    assert_eq!(titles(&good, "[thresholds]\nindel.f1 = 0.9"), ["A threshold is looser than the default"]);
+    let baseline = "[history.baseline]\nindel.f1 = { mean = 0.999, sd = 0.001 }";
+    assert_eq!(titles(&good, baseline), ["Control rules are broken"]);
+    let falling: Vec<f64> = (0..12).map(|run| 0.99 - 0.002 * f64::from(run)).collect();
+    assert_eq!(titles(&indel_scores(&falling), ""), ["Downward drift"]);
+    let thin = evidence([(counted(196, 4, 0), counted(9900, 100, 100))]);
+    assert_eq!(titles(&thin, ""), ["An interval reaches below its threshold"]);
 }
 
 #[test]

@@ -1,67 +1,27 @@
 //! What each pattern in the evidence usually means, and how to find out.
 
-use bioagent_qc::{Assessment, Check, Finding, Measure, Metric, Observation, Pattern, Signal, Verdict};
+use bioagent_qc::{Assessment, Explanation, Finding, Observation, Pattern};
 
 use super::words;
 use crate::document::{Block, Step};
 use crate::text::Text;
 
-const OBSERVATIONS_SHOWN: usize = 2;
-
-/// Whether an observation is about a run and variant type that failed, or about replicates that did.
-fn concerns_failure(assessment: &Assessment, pattern: Pattern, observation: &Observation) -> bool {
-    let only_loses_calls =
-        matches!(pattern, Pattern::OverFiltering | Pattern::LowRecall | Pattern::SnvRecallBelowIndel);
-    let could_explain = |check: &&Check| {
-        !only_loses_calls || !matches!(check.metric, Metric::Accuracy(_, Measure::Precision))
-    };
-    let is_named = |name: &String| observation.runs.contains(name);
-    let in_runs = assessment.runs.iter().filter(|run| is_named(&run.name)).any(|run| {
-        let mut failed = run.checks.iter().filter(|check| check.failed()).filter(could_explain);
-        failed
-            .any(|check| observation.variant_type.is_none_or(|own| check.metric.variant_type() == Some(own)))
-    });
-    let in_replicates = assessment.reproducibility.as_ref().is_some_and(|judged| {
-        judged.verdict == Verdict::Fail && judged.figures.replicates.iter().any(is_named)
-    });
-    in_runs || in_replicates && observation.variant_type.is_none()
-}
-
-pub fn is_cause(assessment: &Assessment, finding: &Finding) -> bool {
-    use Pattern::*;
-    match finding.pattern {
-        NoCalls | EmptyTruth => assessment.verdict != Verdict::Pass,
-        DownwardDrift if fails_on_drift(assessment) => true,
-        UpwardDrift
-        | ControlViolation
-        | ControlWarning
-        | SummaryDisagrees
-        | IdenticalResults
-        | RegionsNotCompared
-        | StaleReproducibility
-        | CvBlindSpot
-        | OtherReplicateWarning => false,
-        _ => finding
-            .observations
-            .iter()
-            .any(|observation| concerns_failure(assessment, finding.pattern, observation)),
-    }
-}
-
-fn fails_on_drift(assessment: &Assessment) -> bool {
-    assessment.runs.iter().flat_map(|run| &run.history_failures).any(|why| why.signal == Signal::Drift)
-}
+const FEW_OBSERVATIONS: usize = 2;
+const MOST_OBSERVATIONS: usize = 8;
 
 pub fn blocks(assessment: &Assessment) -> Vec<Block> {
-    let (causes, others): (Vec<&Finding>, Vec<&Finding>) =
-        assessment.findings.iter().partition(|finding| is_cause(assessment, finding));
-    let bullets = |findings: &[&Finding]| {
+    let Explanation { causes, others, unexplained } = assessment.explanation();
+    let bullets = |findings: &[Finding]| {
         Block::Bullets(findings.iter().map(|finding| describe(assessment, finding)).collect())
     };
     let mut blocks = Vec::new();
     if !causes.is_empty() {
         blocks.extend([Block::Heading("Likely causes".into()), bullets(&causes)]);
-    } else if assessment.verdict == Verdict::Fail {
+        if !unexplained.is_empty() {
+            let names = words::runs(assessment, &unexplained.iter().map(String::as_str).collect::<Vec<_>>());
+            blocks.push(Block::Paragraph(format!("No known pattern explains {names}.").into()));
+        }
+    } else if assessment.failed_checks().next().is_some() {
         blocks.push(Block::Paragraph("The figures match no known pattern, so no cause is suggested.".into()));
     }
     if !others.is_empty() {
@@ -71,39 +31,40 @@ pub fn blocks(assessment: &Assessment) -> Vec<Block> {
 }
 
 fn describe(assessment: &Assessment, finding: &Finding) -> Text {
-    // The latest run leads, but control rules are listed gravest first.
-    let mut ranked: Vec<&Observation> = finding.observations.iter().collect();
-    if finding.pattern != Pattern::ControlViolation {
-        ranked.reverse();
+    let (pattern, all) = (finding.pattern, finding.observations.as_slice());
+    let is_of_history = pattern.is_from_history() || pattern == Pattern::ControlWarning;
+    // One of many alike, each about one run's figures, stands for the rest.
+    let are_alike = all.iter().all(|seen| seen.runs.len() == 1 && seen.variant_type.is_some());
+    let count = match all.len() {
+        count if count <= FEW_OBSERVATIONS => count,
+        _ if is_of_history || are_alike => 1,
+        count => count.min(MOST_OBSERVATIONS),
+    };
+    // The latest lead, but control rules are listed gravest first.
+    let passed_over = if pattern == Pattern::ControlViolation { 0 } else { all.len() - count };
+    let is_said =
+        |seen: &&Observation| assessment.integrity.iter().any(|check| check.detail.contains(&seen.text));
+    let shown = all.iter().skip(passed_over).take(count).filter(|seen| !is_said(seen));
+    let mut text = shown.fold(Text::strong(format!("{}.", pattern.title())), |text, seen| {
+        text.and(format!(" {}", seen.text))
+    });
+
+    let names = finding.runs();
+    if count < all.len() && is_of_history {
+        text = text.and(" The history table has the rest.");
+    } else if count < all.len() && names.len() > 1 {
+        text = text.and(format!(" Seen in {}.", named(assessment, &names)));
     }
-    ranked.sort_by_cached_key(|observation| !concerns_failure(assessment, finding.pattern, observation));
-    let count = if ranked.len() > OBSERVATIONS_SHOWN { 1 } else { OBSERVATIONS_SHOWN };
-    let rest = ranked.split_off(count.min(ranked.len()));
-    let mut text = Text::strong(format!("{}.", finding.pattern.title()));
-    for observation in ranked.iter().rev() {
-        // The title has said as much.
-        let said = observation.text.strip_prefix("Likely sample swap: ").unwrap_or(&observation.text);
-        text = text.and(format!(" {said}"));
-    }
-    if finding.pattern.is_from_history() || finding.pattern == Pattern::ControlWarning {
-        text = text.and(if rest.is_empty() { "" } else { " The history table has the rest." });
-    } else if rest.iter().all(|observation| observation.runs.len() == 1 && observation.variant_type.is_some())
-    {
-        let names = finding.runs();
-        if !rest.is_empty() && names.len() > 1 {
-            text = text.and(format!(" Seen in {} runs: {}.", names.len(), words::runs(assessment, &names)));
-        }
-    } else {
-        text = rest
-            .iter()
-            .rev()
-            .take(OBSERVATIONS_SHOWN)
-            .fold(text, |text, more| text.and(format!(" {}", more.text)));
-    }
-    match meaning(finding.pattern) {
+    match meaning(pattern) {
         Some(meaning) => text.and(" ").and(Text::ours(meaning)),
         None => text,
     }
+}
+
+/// Runs or replicates.
+fn named(assessment: &Assessment, names: &[&str]) -> String {
+    let are_runs = names.iter().all(|name| assessment.runs.iter().any(|run| run.name == *name));
+    if are_runs { words::runs(assessment, names) } else { words::list(names) }
 }
 
 fn meaning(pattern: Pattern) -> Option<&'static str> {
@@ -115,6 +76,13 @@ fn meaning(pattern: Pattern) -> Option<&'static str> {
         Contamination => "Foreign DNA shifts allele fractions and adds false heterozygous calls.",
         NoCalls => "Usually the contig names differ (`chr1` against `1`), so nothing matches.",
         EmptyTruth => "The confident regions are empty, or miss the calls' contigs.",
+        SetupChanged => "The difference may come from the benchmark, and not from the assay.",
+        FewCalls => "Usually one region or a panel was compared with the truth set of a whole genome.",
+        OtherVariants => "That suggests another person's truth set, a swapped sample or another build.",
+        NoRegions => {
+            "The confident regions may be missing or wrong: true calls that the truth set does not cover then count as false."
+        }
+        FalseCalls => "Typical causes are loose filters, contamination and damaged DNA.",
         LowRecall => {
             "The calls are sound but few: low depth, or a panel compared without its target regions."
         }
@@ -147,9 +115,7 @@ pub fn stratify() -> &'static str {
 
 pub fn step(assessment: &Assessment, finding: &Finding) -> Option<Step> {
     use Pattern::*;
-    let named = finding.runs();
-    let are_runs = named.iter().all(|name| assessment.runs.iter().any(|run| run.name == *name));
-    let names = if are_runs { words::runs(assessment, &named) } else { words::list(&named) };
+    let names = named(assessment, &finding.runs());
     let has_strata = assessment.runs.iter().any(|run| !run.strata.is_empty());
     Some(match finding.pattern {
         WrongSample => Step::new(format!("Confirm which sample and truth set were used for {names}.")),
@@ -176,7 +142,20 @@ pub fn step(assessment: &Assessment, finding: &Finding) -> Option<Step> {
             ),
             "cut -f1 CONFIDENT.bed | uniq -c",
         ),
-        LowRecall => Step::run(
+        SetupChanged => Step::new(format!(
+            "Benchmark {names} again as the earlier run was, to tell a change in the benchmark from one in the calls."
+        )),
+        OtherVariants => Step::new(format!(
+            "Confirm the sample of {names}, and that its truth set is of the same person and build."
+        )),
+        NoRegions => Step::new(
+            Text::from(format!("Benchmark {names} again with the truth set's own confident regions, "))
+                .and(Text::ours("as hap.py's `-f CONFIDENT.bed`.")),
+        ),
+        FalseCalls => {
+            Step::new(format!("Check the filters, the duplicate rate and the contamination of {names}."))
+        }
+        LowRecall | FewCalls => Step::run(
             Text::from(format!("If {names} used a panel or exome, "))
                 .and(Text::ours("benchmark again with hap.py's `-T TARGETS.bed`. If not, check the depth:")),
             "samtools coverage RUN.bam",

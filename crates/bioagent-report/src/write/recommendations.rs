@@ -1,6 +1,6 @@
 //! What to do next, most pressing first.
 
-use bioagent_qc::{Assessment, Check, Lack, Measure, Metric, Pattern, Status, Tool, Verdict};
+use bioagent_qc::{Assessment, Check, Explanation, Lack, Measure, Metric, Pattern, Status, Tool, Verdict};
 use candor_core::failure::Cause;
 
 use super::prose::model_block;
@@ -21,8 +21,7 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
             SnvRecallBelowIndel | OverFiltering | GenotypeErrors | IndelLossInRepeats | TiTvShift
         )
     };
-    let (likely, others): (Vec<_>, Vec<_>) =
-        assessment.findings.iter().partition(|finding| causes::is_cause(assessment, finding));
+    let Explanation { causes: likely, others, .. } = assessment.explanation();
     steps.extend(likely.iter().filter_map(|finding| causes::step(assessment, finding)));
     if likely.is_empty() {
         steps.extend(unexplained(assessment));

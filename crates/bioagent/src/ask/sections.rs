@@ -78,6 +78,12 @@ impl Subject {
     fn verdict(&self, section: &mut Section) {
         let assessment = &self.assessment;
         section.line(format!("The verdict for {} is {}.", assessment.sample, assessment.verdict));
+        for integrity in assessment.integrity.iter().filter(|integrity| integrity.status == Verdict::Fail) {
+            section.state(None, integrity.to_string());
+        }
+        for qualifier in assessment.qualifiers().iter().filter(|_| assessment.verdict == Verdict::Pass) {
+            section.state(None, qualifier.to_string());
+        }
         let total = assessment.runs.len();
         for (verdict, label) in
             [(Verdict::Fail, "failed"), (Verdict::Incomplete, "are incomplete"), (Verdict::Pass, "passed")]
@@ -180,8 +186,9 @@ impl Subject {
         if self.assessment.findings.is_empty() {
             section.line("The analysis recognised no pattern in the figures that it had.");
         }
-        for finding in &self.assessment.findings {
-            section.line(format!("Finding: {}", finding.pattern.title()));
+        let explanation = self.assessment.explanation();
+        for (role, finding) in explanation.labelled() {
+            section.line(format!("{role}: {}", finding.pattern.title()));
             let earlier = finding.observations.len().saturating_sub(RUNS_IN_FULL);
             for observation in finding.observations.iter().skip(earlier) {
                 let run = observation.runs.first().filter(|_| observation.runs.len() == 1);
@@ -211,12 +218,6 @@ impl Subject {
         if let Some([lower, upper]) = figures.icc_ci.map(|ends| ends.map(|end| Metric::Icc.format(end.get())))
         {
             section.state(None, format!("The 95% confidence interval of the ICC is {lower} to {upper}"));
-        }
-        for pair in figures.pairs.iter().take(LINES_SHOWN) {
-            if let Some(value) = pair.genotype_concordance {
-                let value = Metric::Overlap.format(value.get());
-                section.state(None, format!("Genotype concordance of {} and {} is {value}", pair.a, pair.b));
-            }
         }
         Ok(())
     }

@@ -111,7 +111,7 @@ fn verdicts(assessment: &Assessment) -> BTreeMap<&str, Verdict> {
     assessment.runs.iter().map(|run| (&*run.name, run.verdict)).collect()
 }
 
-/// Failed checks, and the history findings that the profile lets fail a run.
+/// Failed checks, those of integrity first, and the history findings that the profile lets fail a run.
 pub(super) fn failures(assessment: &Assessment) -> Vec<String> {
     let of_history = assessment.runs.iter().flat_map(|run| {
         run.history_failures.iter().map(|failure| {
@@ -119,7 +119,9 @@ pub(super) fn failures(assessment: &Assessment) -> Vec<String> {
             format!("{}: {metric} shows the signal {signal}, which the profile counts as a failure", run.name)
         })
     });
-    assessment.failed_checks().map(|(run, check)| check_line(run, check)).chain(of_history).collect()
+    let unsound = assessment.integrity.iter().filter(|integrity| integrity.status == Verdict::Fail);
+    let of_figures = assessment.failed_checks().map(|(run, check)| check_line(run, check));
+    unsound.map(ToString::to_string).chain(of_figures).chain(of_history).collect()
 }
 
 fn notes(changes: &Changes, after: &Assessment) -> Vec<String> {

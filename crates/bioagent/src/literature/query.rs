@@ -61,7 +61,7 @@ impl Topic {
     /// A likely cause comes before the symptom, and a failed check before a drift.
     pub fn of(assessment: &Assessment) -> Self {
         let patterns = || assessment.findings.iter().map(|finding| finding.pattern);
-        (patterns().find_map(Self::of_cause))
+        (assessment.explanation().causes.iter().find_map(|cause| Self::of_cause(cause.pattern)))
             .or_else(|| assessment.failed_checks().next().map(|(_, check)| Self::of_metric(check.metric)))
             .or_else(|| patterns().any(Pattern::is_from_history).then_some(DRIFT))
             .unwrap_or(GENERAL)
@@ -69,7 +69,7 @@ impl Topic {
 
     fn of_cause(pattern: Pattern) -> Option<Self> {
         Some(match pattern {
-            Pattern::WrongSample | Pattern::SampleSwap => IDENTITY,
+            Pattern::WrongSample | Pattern::SampleSwap | Pattern::OtherVariants => IDENTITY,
             Pattern::Contamination => CONTAMINATION,
             Pattern::BuildMismatch | Pattern::NoCalls => REFERENCE,
             Pattern::LowRecall => DEPTH,
@@ -78,7 +78,7 @@ impl Topic {
             Pattern::GenotypeErrors => GENOTYPING,
             Pattern::IndelLossInRepeats => REPEATS,
             Pattern::IndelsOnly => INDELS,
-            Pattern::TiTvShift => ARTEFACTS,
+            Pattern::TiTvShift | Pattern::FalseCalls => ARTEFACTS,
             _ => return None,
         })
     }

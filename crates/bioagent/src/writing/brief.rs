@@ -4,7 +4,8 @@
 use std::collections::BTreeSet;
 
 use bioagent_qc::{
-    Assessment, Check, Evidence, Finding, Metric, ReproducibilityAssessment, RunAssessment, Source, Verdict,
+    Assessment, Check, Evidence, Explanation, Metric, ReproducibilityAssessment, RunAssessment, Source,
+    Verdict,
 };
 use bioagent_report::Paper;
 use candor::Facts;
@@ -45,7 +46,7 @@ impl Brief {
             Some(judged) => brief.reproducibility(judged),
             None => brief.facts.status(&[("analysis", "reproducibility")], None),
         }
-        brief.findings(&assessment.findings);
+        brief.findings(&assessment.explanation());
         brief.alerts(evidence);
         brief.omissions(assessment);
         brief.papers(papers);
@@ -80,6 +81,13 @@ impl Brief {
         self.facts.status(&[], passed(assessment.verdict));
         self.facts.status(&[("sample", sample)], passed(assessment.verdict));
         self.lines.push(format!("The verdict for sample {sample} is {}.", assessment.verdict));
+        for integrity in &assessment.integrity {
+            self.facts.status(&[("analysis", integrity.check.title())], passed(integrity.status));
+            self.statement(None, &integrity.to_string());
+        }
+        for qualifier in assessment.qualifiers() {
+            self.statement(None, &qualifier.to_string());
+        }
         for threshold in &assessment.applied.thresholds {
             self.limit(&labels_of(threshold.metric), threshold.metric, threshold.value);
         }
@@ -208,9 +216,9 @@ impl Brief {
         }
     }
 
-    fn findings(&mut self, findings: &[Finding]) {
-        for finding in findings {
-            self.heading(&format!("Finding: {}", finding.pattern.title()));
+    fn findings(&mut self, explanation: &Explanation) {
+        for (role, finding) in explanation.labelled() {
+            self.heading(&format!("{role}: {}", finding.pattern.title()));
             for observation in finding.observations.iter().rev().take(OBSERVATIONS_SHOWN).rev() {
                 let only_run = match observation.runs.as_slice() {
                     [run] => Some(run.as_str()),

@@ -7,6 +7,7 @@ mod replicates;
 mod truth;
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +47,12 @@ pub struct Integrity {
     pub status: Verdict,
     /// Whole sentences.
     pub detail: String,
+}
+
+impl fmt::Display for Integrity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}. {}", self.check.title(), self.status, self.detail)
+    }
 }
 
 impl Integrity {
