@@ -36,7 +36,9 @@ pub(super) fn read(text: &str) -> Result<(Format, Content), Flaw> {
             table += &cells.join("\t");
         }
     }
+    // The last line may be the start of a row.
+    let table = if text.ends_with('\n') { &table } else { table.trim_end() };
     let in_file = |flaw: Flaw| Flaw { line: flaw.line.map(|line| line + above), ..flaw };
-    let (_, content) = happy::read(&table).map_err(in_file)?;
+    let (_, content) = happy::read(table).map_err(in_file)?;
     Ok((Format::HappyPrinted, content))
 }
