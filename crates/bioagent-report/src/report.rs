@@ -1,6 +1,6 @@
 //! What a report is made from. These types are stored in a run's journal.
 
-use bioagent_qc::pipeline::Alert;
+use bioagent_qc::pipeline::Alerts;
 use bioagent_qc::{Assessment, Evidence, Input, RunInfo, SampleId, Skipped, Source};
 use candor_core::gap::Gap;
 use candor_core::outcome::Outcome;
@@ -44,7 +44,7 @@ pub struct Analysis {
     pub notice: Option<String>,
     pub gaps: Vec<Gap>,
     /// As in [`Evidence::alerts`].
-    pub alerts: Source<Vec<Alert>>,
+    pub alerts: Source<Alerts>,
     pub literature: Literature,
     /// Only text that passed its check. Empty parts are left out.
     pub prose: Option<Prose>,

@@ -10,6 +10,7 @@ pub mod cli;
 mod doctor;
 mod literature;
 mod mcp;
+mod out;
 mod result;
 mod serve;
 mod settings;

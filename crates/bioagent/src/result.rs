@@ -72,7 +72,9 @@ impl<'a> Fields<'a> {
                 _ => Vec::new(),
             },
             tools_called: &provenance.tools_called,
-            alerts_found: analysis.and_then(|analysis| analysis.alerts.available()).map(Vec::len),
+            alerts_found: analysis
+                .and_then(|analysis| analysis.alerts.available())
+                .map(|alerts| alerts.len()),
             warnings: assessment.map_or_else(Vec::new, |assessment| assessment.warnings()),
         }
     }

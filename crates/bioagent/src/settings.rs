@@ -44,6 +44,9 @@ pub struct Settings {
     /// How often an empty search is broadened.
     pub pubmed_retries: u8,
     pub tool_timeout: Duration,
+    /// For a batch: the analyst reads the lists that hold every sample once, and a run gets only its share.
+    #[serde(default)]
+    pub shares_lists: bool,
 }
 
 /// When PubMed is searched.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::accuracy::{Accuracy, Benchmarker, Counts, Filter, Results, Row, Stratum};
 pub use self::input::{Copies, Format, Input, SharedFile, Skipped};
-pub use self::pipeline::{Alert, Summary};
+pub use self::pipeline::{Alert, Alerts, Summary};
 pub use self::replicates::{Pair, Reproducibility};
 pub use self::run::{RowProblem, Run, RunInfo, RunOrder, RunStatus};
 use crate::value::SampleId;
@@ -95,8 +95,8 @@ pub struct Evidence {
     pub reproducibility: Source<Reproducibility>,
     /// The pipeline's own summary. It is never judged, only compared with the runs.
     pub summary: Source<Summary>,
-    /// Unresolved alerts of the whole pipeline, newest first. They name no sample.
-    pub alerts: Source<Vec<Alert>>,
+    /// They name no sample.
+    pub alerts: Source<Alerts>,
     pub inputs: Vec<Input>,
     pub skipped: Vec<Skipped>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -1,5 +1,7 @@
 //! What the pipeline API says beside its runs. It is shown or compared, and never judged.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -30,4 +32,61 @@ pub struct Alert {
     pub resolved: bool,
     #[serde(deserialize_with = "instant")]
     pub created_at: Timestamp,
+}
+
+/// The unresolved alerts of the whole pipeline.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredAlerts")]
+pub struct Alerts {
+    /// Newest first.
+    pub listed: Vec<Alert>,
+    /// How many older ones there are of each severity, where not all were kept.
+    pub unlisted: BTreeMap<String, usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum StoredAlerts {
+    List(Vec<Alert>),
+    Counted { listed: Vec<Alert>, unlisted: BTreeMap<String, usize> },
+}
+
+impl From<StoredAlerts> for Alerts {
+    fn from(stored: StoredAlerts) -> Self {
+        match stored {
+            StoredAlerts::List(alerts) => alerts.into(),
+            StoredAlerts::Counted { listed, unlisted } => Self { listed, unlisted },
+        }
+    }
+}
+
+/// From all pages, end to end. Of an alert that came twice, the later copy is the fresher.
+impl From<Vec<Alert>> for Alerts {
+    fn from(alerts: Vec<Alert>) -> Self {
+        let by_id: BTreeMap<String, Alert> =
+            alerts.into_iter().map(|alert| (alert.id.clone(), alert)).collect();
+        let mut listed: Vec<Alert> = by_id.into_values().filter(|alert| !alert.resolved).collect();
+        listed.sort_by_key(|alert| std::cmp::Reverse(alert.created_at));
+        Self { listed, unlisted: BTreeMap::new() }
+    }
+}
+
+impl Alerts {
+    /// Listed or not.
+    pub fn len(&self) -> usize {
+        self.listed.len() + self.unlisted.values().sum::<usize>()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Keeps the newest, and only counts the rest.
+    #[must_use]
+    pub fn listing_only(mut self, newest: usize) -> Self {
+        for older in self.listed.split_off(newest.min(self.listed.len())) {
+            *self.unlisted.entry(older.severity).or_default() += 1;
+        }
+        self
+    }
 }

@@ -12,7 +12,7 @@ use crate::evidence::{
     Accuracy, Benchmarker, Evidence, Origin, Reproducibility, Results, Row, RowProblem, Run, RunOrder,
     RunStatus, Source, Tool,
 };
-pub use crate::evidence::{Alert, Summary};
+pub use crate::evidence::{Alert, Alerts, Summary};
 use crate::metric::VariantType;
 use crate::value::{Finite, Ratio, SampleId, instant};
 
@@ -94,7 +94,7 @@ pub struct Replies {
     pub summary: Source<Summary>,
     pub reproducibility: Source<ReproducibilityReply>,
     /// Asked for with `unresolved_only=false`.
-    pub alerts: Source<Vec<Alert>>,
+    pub alerts: Source<Alerts>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -168,7 +168,7 @@ pub fn join(sample: &SampleId, replies: Replies) -> Result<Evidence, JoinError> 
     Ok(Evidence {
         reproducibility: replies.reproducibility.map(Reproducibility::from),
         summary: replies.summary,
-        alerts: replies.alerts.map(unresolved),
+        alerts: replies.alerts,
         ..Evidence::new(
             sample.clone(),
             Origin::Pipeline,
@@ -213,11 +213,4 @@ fn variant_type(text: &str) -> Option<VariantType> {
         "snp" => Some(VariantType::Snv),
         name => VariantType::ALL.into_iter().find(|known| known.name() == name),
     }
-}
-
-fn unresolved(alerts: Vec<Alert>) -> Vec<Alert> {
-    let by_id: BTreeMap<String, Alert> = alerts.into_iter().map(|alert| (alert.id.clone(), alert)).collect();
-    let mut active: Vec<Alert> = by_id.into_values().filter(|alert| !alert.resolved).collect();
-    active.sort_by_key(|alert| std::cmp::Reverse(alert.created_at));
-    active
 }

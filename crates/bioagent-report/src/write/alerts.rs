@@ -38,19 +38,20 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
         let columns = ["Raised", "Severity", "Message"].map(Column::words).into();
         Block::Table(Table { columns, rows: alerts.iter().map(row).collect() })
     };
-    let (newest, older) = alerts.split_at(alerts.len().min(ALERTS_SHOWN));
+    let (newest, older) = alerts.listed.split_at(alerts.listed.len().min(ALERTS_SHOWN));
     let count = plural(alerts.len(), "unresolved alert", "unresolved alerts");
     let mut blocks = say(&format!(
         "{count}, pipeline-wide. An alert names no sample or run, and does not move the verdict."
     ));
     blocks.push(table(newest));
-    if !older.is_empty() {
-        let severities = words::group_by(older, |alert| &alert.severity);
-        let counts =
-            severities.iter().filter_map(|same| Some(format!("{} {}", same.len(), same.first()?.severity)));
+    let severities = alerts.clone().listing_only(ALERTS_SHOWN).unlisted;
+    if !severities.is_empty() {
+        let counts = severities.iter().map(|(severity, count)| format!("{count} {severity}"));
         blocks.push(Block::Note(
-            format!("These are the newest {ALERTS_SHOWN}. Older: {}.", words::list(counts)).into(),
+            format!("These are the newest {}. Older: {}.", newest.len(), words::list(counts)).into(),
         ));
+    }
+    if !older.is_empty() {
         blocks.push(Block::Folded {
             title: format!("Older alerts ({})", older.len()),
             blocks: vec![table(older)],

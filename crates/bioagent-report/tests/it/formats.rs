@@ -53,7 +53,7 @@ fn with_everywhere(text: &str) -> [Report; 2] {
     let literature = vec![Citation { pmid: own(), quote: own(), relevance: own() }];
     let mut analysis = Analysis {
         notice: Some(own()),
-        alerts: Source::Available(vec![alert]),
+        alerts: Source::Available(vec![alert].into()),
         literature: Literature::Found { queries: vec![own()], papers: vec![paper] },
         prose: Some(Prose {
             summary: own(),

@@ -94,8 +94,11 @@ fn unavailable_is_never_none() {
 #[test]
 fn none_is_said_when_the_source_answered() {
     let literature = Literature::NothingFound { queries: vec!["indel slippage".into(), "indel".into()] };
-    let text =
-        markdown(Analysis { alerts: Source::Available(Vec::new()), literature, ..of_indels(&[91_000]) });
+    let text = markdown(Analysis {
+        alerts: Source::Available(Vec::new().into()),
+        literature,
+        ..of_indels(&[91_000])
+    });
     assert_says(&text, &["no unresolved alerts", "found nothing for `indel slippage`, then `indel`."]);
     assert!(!text.contains("Unavailable"));
 }

@@ -277,7 +277,10 @@ impl Subject {
             "Active alerts at the time of the analysis, for the whole pipeline: {}.",
             alerts.len()
         ));
-        let texts = alerts.iter().map(|alert| format!("{}: {:?}", alert.severity, alert.message));
+        if !alerts.unlisted.is_empty() {
+            section.line("The analysis kept only the newest of them.");
+        }
+        let texts = alerts.listed.iter().map(|alert| format!("{}: {:?}", alert.severity, alert.message));
         shortened(texts.collect()).into_iter().for_each(|text| section.state(None, text));
         Ok(())
     }

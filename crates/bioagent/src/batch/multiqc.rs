@@ -2,37 +2,38 @@
 //!
 //! The files are TSV because MultiQC trims the sample names in JSON: there `A.sorted` overwrites `A`.
 
-use bioagent_qc::{Check, Measure, Metric};
+use bioagent_qc::{Better, Definition, Measure, Metric};
 use serde_json::{Map, Value, json};
 
-use super::summary::column_name;
-use super::{Done, Output, Summary};
+use super::done::{Done, column_name, doubt_title};
 
-pub(super) const SECTION_FILE: &str = "bioagent_mqc.tsv";
-pub(super) const GENERAL_FILE: &str = "bioagent_general_mqc.tsv";
-
-pub(super) fn write(summary: &Summary, output: &Output) -> anyhow::Result<()> {
+/// Each file's name and text.
+pub(super) fn files(samples: &[Done]) -> [(&'static str, String); 2] {
     let is_known = |metric: &Metric| {
-        summary
-            .samples
-            .iter()
-            .filter_map(|done| done.figures.as_ref())
-            .any(|it| it.worst.contains_key(metric))
+        samples.iter().filter_map(|done| done.figures.as_ref()).any(|it| it.worst.contains_key(metric))
     };
     let metrics: Vec<Metric> = Metric::all().filter(is_known).collect();
     let is_headline = |metric: &&Metric| matches!(metric, Metric::Accuracy(_, Measure::F1) | Metric::Icc);
-    let verdict = (
-        "verdict".to_owned(),
-        verdict_header("Verdict", "Of all checks in scope; none if it could not judge"),
-    );
+    let named = |(name, header): (&str, Value)| (name.to_owned(), header);
+    let verdict = [
+        ("verdict", verdict_header("Verdict", "Of all checks in scope; none if it could not judge")),
+        (
+            "cautions",
+            json!({
+                "title": "Cautions",
+                "description": "Integrity checks that did not pass, and what qualifies a pass; worst first",
+                "scale": false,
+            }),
+        ),
+    ]
+    .map(named);
 
-    let general = [verdict.clone()].into_iter().chain(metrics.iter().filter(is_headline).map(metric_header));
+    let general = verdict.clone().into_iter().chain(metrics.iter().filter(is_headline).map(metric_header));
     let general = content(
-        summary,
+        samples,
         general.collect(),
         json!({"id": "bioagent_general", "namespace": "BioAgent", "plot_type": "generalstats"}),
     );
-    output.write(GENERAL_FILE, general.as_bytes())?;
 
     let count = |title: &str| json!({"title": title, "format": "{:,.0f}", "scale": false});
     let before = [
@@ -41,29 +42,31 @@ pub(super) fn write(summary: &Summary, output: &Output) -> anyhow::Result<()> {
         ("runs", count("Runs")),
         ("runs_failed", count("Failed runs")),
     ];
-    let headers = ([verdict].into_iter().chain(before.map(|(name, header)| (name.to_owned(), header))))
-        .chain(metrics.iter().map(metric_header));
+    let headers = verdict.into_iter().chain(before.map(named)).chain(metrics.iter().map(metric_header));
     let section = json!({
         "id": "bioagent",
         "section_name": "BioAgent",
-        "description": description(summary),
+        "description": description(samples),
         "plot_type": "table",
         "pconfig": {"id": "bioagent_table", "title": "BioAgent: verdicts", "col1_header": "Sample", "no_violin": true},
     });
-    output.write(SECTION_FILE, content(summary, headers.collect(), section).as_bytes())
+    [
+        ("bioagent_general_mqc.tsv", general),
+        ("bioagent_mqc.tsv", content(samples, headers.collect(), section)),
+    ]
 }
 
 /// MultiQC shows this as HTML.
-fn description(summary: &Summary) -> String {
-    let problem = |done: &Done| {
-        let problems = Some(done.problems()).filter(|problems| !problems.is_empty())?;
+fn description(samples: &[Done]) -> String {
+    let item = |done: &Done| {
+        let notes: Vec<String> = done.problems().chain(done.qualifications()).collect();
         let name = done.name.as_ref().unwrap_or(&done.sample_id);
-        Some(format!("<li><b>{}</b>: {}</li>", escape(name), escape(&problems)))
+        (!notes.is_empty())
+            .then(|| format!("<li><b>{}</b>: {}</li>", escape(name), escape(&notes.join("; "))))
     };
-    let problems: String = summary.samples.iter().filter_map(problem).collect();
-    let problems =
-        if problems.is_empty() { problems } else { format!("Gaps and warnings:<ul>{problems}</ul>") };
-    format!("{problems}Each figure is the worst of the sample's runs in scope. An empty cell is unknown.")
+    let items: String = samples.iter().filter_map(item).collect();
+    let list = if items.is_empty() { items } else { format!("Problems and cautions:<ul>{items}</ul>") };
+    format!("{list}Each figure is the worst of the sample's runs in scope. An empty figure is unknown.")
 }
 
 /// Text that stays text in YAML, Markdown, HTML and a spreadsheet.
@@ -73,7 +76,7 @@ fn escape(text: &str) -> String {
 }
 
 /// `settings` and `headers` in a comment, then a row for each sample. An unknown cell is empty.
-fn content(summary: &Summary, headers: Map<String, Value>, mut settings: Value) -> String {
+fn content(samples: &[Done], headers: Map<String, Value>, mut settings: Value) -> String {
     let row = |done: &Done| {
         let known: Map<String, Value> = cells(done).collect();
         let cell = |name| match known.get(name) {
@@ -83,7 +86,7 @@ fn content(summary: &Summary, headers: Map<String, Value>, mut settings: Value) 
         };
         Some(format!("{}{}\n", done.name.as_ref()?, headers.keys().map(cell).collect::<String>()))
     };
-    let rows: String = summary.samples.iter().filter_map(row).collect();
+    let rows: String = samples.iter().filter_map(row).collect();
     let names = headers.keys().cloned().collect::<Vec<_>>().join("\t");
     if let Value::Object(fields) = &mut settings {
         fields.insert("headers".to_owned(), headers.into());
@@ -94,14 +97,16 @@ fn content(summary: &Summary, headers: Map<String, Value>, mut settings: Value) 
 fn cells(done: &Done) -> impl Iterator<Item = (String, Value)> {
     let figures = done.figures.as_ref();
     let runs = figures.and_then(|figures| figures.runs);
+    let cautions = done.doubts().map(doubt_title).chain(done.qualifiers().map(|it| it.title.to_owned()));
     let named = [
+        ("cautions", json!(cautions.collect::<Vec<_>>().join("; "))),
         ("verdict", json!(figures.map_or("no verdict", |figures| figures.verdict.name()))),
         ("latest_verdict", json!(figures.and_then(|figures| figures.latest_verdict))),
         ("outcome", json!(done.outcome())),
         ("runs", json!(runs.map(|(judged, _)| judged))),
         ("runs_failed", json!(runs.map(|(_, failed)| failed))),
     ];
-    let figure = |(metric, check): (&Metric, &Check)| (column_name(*metric), json!(check.value));
+    let figure = |(metric, value): (&Metric, &f64)| (column_name(*metric), json!(value));
     let worst = figures.into_iter().flat_map(|figures| &figures.worst).map(figure);
     named.map(|(name, value)| (name.to_owned(), value)).into_iter().chain(worst)
 }
@@ -116,11 +121,18 @@ fn verdict_header(title: &str, description: &str) -> Value {
 }
 
 fn metric_header(metric: &Metric) -> (String, Value) {
-    let (title, description) = (metric.title(), format!("The worst {} in scope", metric.title()));
-    let header = if metric.higher_is_better() {
-        json!({"title": title, "description": description, "format": "{:.4f}", "max": 1, "scale": "Blues"})
-    } else {
-        json!({"title": title, "description": description, "format": "{:.2f}", "suffix": "%", "scale": "Oranges"})
+    let Definition { unit, range, better, decimals, .. } = metric.definition();
+    let scale = match better {
+        Better::Higher => "Blues",
+        Better::Lower => "Oranges",
     };
+    let header = json!({
+        "title": metric.title(),
+        "description": format!("The worst {} in scope", metric.title()),
+        "format": format!("{{:.{decimals}f}}"),
+        "suffix": unit.symbol(),
+        "max": range.highest,
+        "scale": scale,
+    });
     (column_name(*metric), header)
 }

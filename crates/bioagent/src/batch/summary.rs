@@ -1,113 +1,86 @@
 //! A batch's results side by side: as a table, a TSV file and JSON.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::Instant;
 
-use bioagent_qc::{Check, Metric, Verdict};
-use bioagent_report::Report;
+use bioagent_qc::Metric;
+use candor::internal::excerpt;
 use candor::{Outcome, Usage};
 use candor_commands::output;
 use serde_json::{Value, json};
 
-use super::{Done, Output, multiqc};
+use super::done::{Done, column_name};
+use super::folder::Folder;
+use super::multiqc;
 
-pub(super) const TSV_FILE: &str = "summary.tsv";
+const TSV_FILE: &str = "summary.tsv";
 /// R and pandas read this as missing, and a spreadsheet will not count it as 0.
 const UNKNOWN: &str = "NA";
 const WORST_FIRST: [u8; 4] = [2, 1, 3, 5];
+const NOTE_CHARS: usize = 200;
+const GAPS_IN_TABLE: usize = 2;
 
-pub(super) struct Figures {
-    pub verdict: Verdict,
-    pub latest_verdict: Option<Verdict>,
-    /// Those judged and those that failed; `None` if concordance was not assessed.
-    pub runs: Option<(usize, usize)>,
-    /// Each metric's worst check, since a mean would hide a failed run.
-    pub worst: BTreeMap<Metric, Check>,
-    pub alerts: Option<usize>,
-    pub warnings: Vec<&'static str>,
+/// A column's name, and its cell for a sample; `None` is unknown.
+type Column = (String, Box<dyn Fn(&Done) -> Option<String>>);
+
+/// Scripts count columns, so a new one goes at the end.
+fn columns() -> Vec<Column> {
+    let column =
+        |name: &str, cell: fn(&Done) -> Option<String>| -> Column { (name.to_owned(), Box::new(cell)) };
+    let of_metric = |metric: Metric| -> Column {
+        (
+            column_name(metric),
+            Box::new(move |done| Some(done.figures.as_ref()?.worst.get(&metric)?.to_string())),
+        )
+    };
+    let (in_the_middle, at_the_end): (Vec<_>, Vec<_>) =
+        Metric::all().partition(|metric| *metric <= Metric::Overlap);
+    let before = [
+        column("sample_id", |done| Some(inert(&done.sample_id))),
+        column("verdict", |done| Some(done.figures.as_ref()?.verdict.to_string())),
+        column("latest_verdict", |done| Some(done.figures.as_ref()?.latest_verdict?.to_string())),
+        column("outcome", |done| Some(done.outcome().to_owned())),
+        column("runs", |done| Some(done.figures.as_ref()?.runs?.0.to_string())),
+        column("runs_failed", |done| Some(done.figures.as_ref()?.runs?.1.to_string())),
+    ];
+    let after = [
+        column("alerts", |done| Some(done.figures.as_ref()?.alerts?.to_string())),
+        column("problems", |done| Some(inert(&joined(done.problems())))),
+        column("report", |done| done.files.first().cloned()),
+        column("id", |done| Some(done.result.as_ref()?.id.clone())),
+        column("exit_code", |done| Some(done.exit_code().to_string())),
+        column("qualifiers", |done| done.figures.as_ref().map(|_| inert(&joined(done.qualifications())))),
+        column("integrity", |done| Some(done.figures.as_ref()?.integrity.first()?.status.to_string())),
+    ];
+    (before.into_iter().chain(in_the_middle.into_iter().map(of_metric)))
+        .chain(after)
+        .chain(at_the_end.into_iter().map(of_metric))
+        .collect()
 }
 
-impl Figures {
-    pub fn of(report: &Report) -> Option<Self> {
-        let Report::Analysis(analysis) = report else { return None };
-        let assessment = &analysis.assessment;
-        let mut worst = BTreeMap::<Metric, Check>::new();
-        for (_, check) in assessment.checks().filter(|(_, check)| check.stratum.is_none()) {
-            let Some(value) = check.value else { continue };
-            let so_far = worst.get(&check.metric).and_then(|check| check.value);
-            if so_far.is_none_or(|so_far| !check.metric.meets(value, so_far)) {
-                worst.insert(check.metric, check.clone());
-            }
-        }
-        let failed = assessment.runs.iter().filter(|run| run.verdict == Verdict::Fail).count();
-        Some(Self {
-            verdict: assessment.verdict,
-            latest_verdict: assessment.latest_verdict,
-            runs: (!assessment.runs.is_empty()).then_some((assessment.runs.len(), failed)),
-            worst,
-            alerts: analysis.alerts.available().map(Vec::len),
-            warnings: assessment.warnings(),
-        })
-    }
+fn joined(parts: impl Iterator<Item = String>) -> String {
+    parts.collect::<Vec<_>>().join("; ")
 }
 
-/// `snv_f1`, `icc`.
-pub(super) fn column_name(metric: Metric) -> String {
-    metric.to_string().replace('.', "_")
+/// Each part is cut on its own, so that a long one hides no other.
+fn notes(done: &Done) -> String {
+    let more = done.gaps().count().saturating_sub(GAPS_IN_TABLE);
+    let gaps = done.gaps().take(GAPS_IN_TABLE).chain((more > 0).then(|| format!("and {more} more missing")));
+    let qualifiers = done.qualifiers().map(|qualifier| qualifier.title.to_owned());
+    joined(done.faults().chain(gaps).chain(qualifiers).map(|note| excerpt(&note, NOTE_CHARS)))
 }
 
-impl Done {
-    pub(super) fn outcome(&self) -> &'static str {
-        self.result.as_ref().map_or("error", |result| result.outcome.as_str())
-    }
-
-    /// The error, the warnings, and what the run lacked.
-    pub(super) fn problems(&self) -> String {
-        let gaps = self.result.iter().flat_map(|result| &result.gaps).map(ToString::to_string);
-        let warnings = self
-            .figures
-            .iter()
-            .flat_map(|figures| &figures.warnings)
-            .map(|title| format!("Warning: {title}"));
-        self.error.iter().cloned().chain(warnings).chain(gaps).collect::<Vec<_>>().join("; ")
-    }
-
-    fn cells(&self) -> Vec<String> {
-        let known = |cell: Option<String>| cell.unwrap_or_else(|| UNKNOWN.to_owned());
-        let figures = self.figures.as_ref();
-        let runs = figures.and_then(|figures| figures.runs);
-        let worst = |metric| Some(figures?.worst.get(&metric)?.value?.to_string());
-        let before = [
-            Some(inert(&self.sample_id)),
-            figures.map(|figures| figures.verdict.to_string()),
-            figures.and_then(|figures| figures.latest_verdict).map(|verdict| verdict.to_string()),
-            Some(self.outcome().to_owned()),
-            runs.map(|(judged, _)| judged.to_string()),
-            runs.map(|(_, failed)| failed.to_string()),
+fn sample_json(done: &Done) -> Value {
+    let unrun = || json!({"id": null, "outcome": null, "sample_id": done.sample_id, "verdict": null});
+    let mut object = done.result.as_ref().map_or_else(unrun, |result| json!(result));
+    if let Value::Object(fields) = &mut object {
+        let own = [
+            ("files", json!(done.files)),
+            ("error", json!(done.error())),
+            ("exit_code", json!(done.exit_code())),
         ];
-        let after = [
-            figures.and_then(|figures| figures.alerts).map(|alerts| alerts.to_string()),
-            Some(inert(&self.problems())),
-            self.files.first().cloned(),
-            self.result.as_ref().map(|result| result.id.clone()),
-            Some(self.exit_code.to_string()),
-        ];
-        before.into_iter().chain(Metric::all().map(worst)).chain(after).map(known).collect()
+        fields.extend(own.map(|(name, value)| (name.to_owned(), value)));
     }
-
-    fn json(&self) -> Value {
-        let unrun = || json!({"id": null, "outcome": null, "sample_id": self.sample_id, "verdict": null});
-        let mut object = self.result.as_ref().map_or_else(unrun, |result| json!(result));
-        if let Value::Object(fields) = &mut object {
-            let own = [
-                ("files", json!(self.files)),
-                ("error", json!(self.error)),
-                ("exit_code", json!(self.exit_code)),
-            ];
-            fields.extend(own.map(|(name, value)| (name.to_owned(), value)));
-        }
-        object
-    }
+    object
 }
 
 /// Text that a spreadsheet takes for no formula, even if it is told to split at commas or semicolons.
@@ -124,27 +97,34 @@ fn inert(text: &str) -> String {
 }
 
 pub(crate) struct Summary {
-    pub id: String,
     /// In the order asked for.
     pub samples: Vec<Done>,
-    pub duration: Duration,
+    pub started: Instant,
 }
 
 impl Summary {
     pub fn exit_code(&self) -> u8 {
-        let any_had = |code: &u8| self.samples.iter().any(|done| done.exit_code == *code);
+        let any_had = |code: &u8| self.samples.iter().any(|done| done.exit_code() == *code);
         WORST_FIRST.into_iter().find(any_had).unwrap_or(0)
     }
 
-    pub fn write(&self, output: &Output) -> anyhow::Result<()> {
-        let mut tsv = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
-        let before =
-            ["sample_id", "verdict", "latest_verdict", "outcome", "runs", "runs_failed"].map(str::to_owned);
-        let after = ["alerts", "problems", "report", "id", "exit_code"].map(str::to_owned);
-        tsv.write_record(before.into_iter().chain(Metric::all().map(column_name)).chain(after))?;
-        self.samples.iter().try_for_each(|done| tsv.write_record(done.cells()))?;
-        output.write(TSV_FILE, &tsv.into_inner()?)?;
-        multiqc::write(self, output)
+    pub fn not_analysed(&self) -> usize {
+        self.samples.iter().filter(|done| !done.has_ended()).count()
+    }
+
+    /// One file that cannot be written does not leave the others as they were.
+    pub fn write(&self, folder: &Folder) -> anyhow::Result<()> {
+        let (mut tsv, columns) =
+            (csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new()), columns());
+        tsv.write_record(columns.iter().map(|(name, _)| name))?;
+        for done in &self.samples {
+            tsv.write_record(
+                columns.iter().map(|(_, cell)| cell(done).unwrap_or_else(|| UNKNOWN.to_owned())),
+            )?;
+        }
+        let written = folder.write(TSV_FILE, &tsv.into_inner()?);
+        let others = multiqc::files(&self.samples).map(|(name, text)| folder.write(name, text.as_bytes()));
+        others.into_iter().fold(written, Result::and)
     }
 
     /// For a person.
@@ -153,20 +133,20 @@ impl Summary {
             let figures = done.figures.as_ref();
             let runs = figures.and_then(|figures| figures.runs);
             [
-                done.name.clone().unwrap_or_else(|| candor::internal::excerpt(&done.sample_id, 40)),
+                done.name.clone().unwrap_or_else(|| excerpt(&done.sample_id, 40)),
                 figures.map_or("-", |figures| figures.verdict.name()).to_owned(),
                 done.outcome().to_owned(),
                 runs.map_or("-".to_owned(), |(judged, failed)| format!("{failed} of {judged}")),
-                candor::internal::excerpt(&done.problems(), 200),
+                notes(done),
             ]
         };
         let header = ["SAMPLE", "VERDICT", "OUTCOME", "FAILED RUNS", "PROBLEMS"].map(str::to_owned);
         output::table(&std::iter::once(header).chain(self.samples.iter().map(row)).collect::<Vec<_>>())
     }
 
-    pub fn json(&self) -> Value {
+    pub fn json(&self, id: &str) -> Value {
         let results = || self.samples.iter().filter_map(|done| done.result.as_ref());
-        let is_whole = |done: &Done| done.error.is_none() && done.outcome() == Outcome::Complete.as_str();
+        let is_whole = |done: &Done| done.error().is_none() && done.outcome() == Outcome::Complete.as_str();
         let outcome = match self.samples.iter().any(|done| done.figures.is_some()) {
             true if self.samples.iter().all(is_whole) => Outcome::Complete,
             true => Outcome::Partial,
@@ -181,13 +161,13 @@ impl Summary {
             })
         });
         json!({
-            "id": self.id,
+            "id": id,
             "outcome": outcome,
             "exit_code": self.exit_code(),
-            "samples": self.samples.iter().map(Done::json).collect::<Vec<_>>(),
+            "samples": self.samples.iter().map(sample_json).collect::<Vec<_>>(),
             "gaps": gaps.collect::<Vec<_>>(),
             "usage": results().map(|result| result.usage).fold(Usage::NONE, Usage::plus),
-            "duration_seconds": self.duration.as_secs_f64(),
+            "duration_seconds": self.started.elapsed().as_secs_f64(),
         })
     }
 }

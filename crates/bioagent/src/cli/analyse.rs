@@ -10,7 +10,8 @@ use candor::{RunResult, Store};
 use candor_commands::{Session, output};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::{ConfigFile, Options, OutFile};
+use super::{ConfigFile, Options};
+use crate::out::OutFile;
 use crate::{Analyst, FileAccess, Request, Settings, Stored};
 
 const DEFAULT_WIDTH: usize = 80;
@@ -45,6 +46,7 @@ impl Analyse {
         let request = Request { paths: paths.context("cannot resolve a path")?, ..self.sample.into() };
         let analyst = Analyst::with_progress(settings, &session.environment, progress_bar(session)?)?;
 
+        out_files.iter().try_for_each(OutFile::withdraw)?;
         let runtime = session.open_runtime().await?;
         let result = runtime.run(&analyst, request).await?;
         let is_for_a_person = !self.json && std::io::stdout().is_terminal();

@@ -1,26 +1,32 @@
 //! `bioagent batch`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Instant;
+use std::pin::pin;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use bioagent_qc::SampleId;
 use candor::Runtime;
-use candor::internal::Network;
 use candor_commands::{Session, output};
-use futures_util::{StreamExt, stream};
+use candor_server::shutdown_signal;
+use futures_util::{Stream, StreamExt, stream};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::{ConfigFile, Options};
-use crate::batch::{BadRow, Format, Output, SharedPages, Summary, Wanted, jobs, read_sheet};
+use crate::batch::{BadRow, Done, Folder, Job, Sample, Summary, Wanted, jobs, read_sheet};
+use crate::out::Format;
 use crate::{Analyst, FileAccess, Request, Settings};
 
-const SHEET_ENDINGS: [&str; 5] = [".csv", ".tsv", ".txt", ".xls", ".xlsx"];
+const SHEET_ENDINGS: [&str; 7] = [".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xlsm", ".ods"];
+/// The summary is written again this often, and less often the longer it is, so that its cost stays in
+/// proportion to the batch's.
+const SAVE_EVERY: Duration = Duration::from_secs(1);
+const SAVE_LATER_PER_SAMPLE: Duration = Duration::from_millis(2);
+const OTHERS_NAMED: usize = 5;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Batch {
-    /// Sample sheets (CSV, TSV or Illumina's), or sample IDs
+    /// Sample sheets (CSV, TSV, a workbook or Illumina's), or sample IDs
     #[arg(value_name = "SHEET|ID", required = true)]
     samples: Vec<String>,
     /// A folder of results, for samples that have no path in a sheet; repeatable. With none, the pipeline API is read
@@ -45,36 +51,74 @@ pub(super) struct Batch {
 impl Batch {
     pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
         let started = Instant::now();
-        let settings =
-            Settings { files: FileAccess::Anywhere, ..self.options.settings(file, &session.environment)? };
+        let settings = self.options.settings(file, &session.environment)?;
+        let settings = Settings { files: FileAccess::Anywhere, shares_lists: true, ..settings };
         let rows = self.samples.iter().map(|typed| rows(typed)).collect::<Result<Vec<_>, _>>()?;
         let results = self.results.iter().map(|folder| existing(folder)).collect::<Result<Vec<_>, _>>()?;
         let jobs = jobs(rows.into_iter().flatten().collect(), settings.criteria.task, &results)?;
-        let pages = Arc::new(SharedPages::new(Network::default(), &settings.pipeline));
         let analyst = Analyst::new(settings, &session.environment)?;
-        let folder = Output::create(self.out, self.format)?;
-        let runtime = Runtime::new(session.open_store().await?).with_transport(pages);
-
         let bar = progress_bar(session, jobs.len())?;
+        let folder = Folder::open(self.out, self.format)?;
+
+        // No file has changed so far. From here on, whatever ends the batch leaves no earlier verdict.
+        let stop = shutdown_signal()?;
+        let mut summary = Summary { samples: jobs.iter().map(Job::undone).collect(), started };
+        let (written, others) = (summary.write(&folder), Job::withdraw_reports(&jobs, &folder));
+        let others = written.and(others)?;
+
+        let runtime = Runtime::new(session.open_store().await?);
         let running = stream::iter(jobs)
             .enumerate()
             .map(async |(place, job)| (place, job.run(&runtime, &analyst, &folder).await));
-        let mut done: Vec<_> =
-            running.buffer_unordered(self.jobs.into()).inspect(|_| bar.inc(1)).collect().await;
+        let finishing = running.buffer_unordered(self.jobs.into()).inspect(|_| bar.inc(1));
+        gather(finishing.take_until(stop), &mut summary, &folder).await;
         bar.finish_and_clear();
+        let written = summary.write(&folder);
         runtime.store().close().await;
 
-        done.sort_by_key(|(place, _)| *place);
-        let samples = done.into_iter().map(|(_, done)| done).collect();
-        let summary = Summary { id: runtime.new_id(), samples, duration: started.elapsed() };
-        let written = summary.write(&folder);
         if self.json {
-            output::print_json(&summary.json())?;
+            output::print_json(&summary.json(&runtime.new_id()))?;
         } else {
             output::print(&summary.table())?;
-            output::print(&format!("\nThe reports and summary.tsv are in {}", folder.folder().display()))?;
+            output::print(&format!("\nThe reports and summary.tsv are in {}", folder.path().display()))?;
+        }
+        if !others.is_empty() {
+            let named: Vec<&str> = others.iter().copied().take(OTHERS_NAMED).collect();
+            let more = if others.len() > named.len() { ", …" } else { "" };
+            output::aside(&format!(
+                "Not of this batch, and left in reports/ as they were: {}{more}",
+                named.join(", ")
+            ));
+        }
+        let left = summary.not_analysed();
+        if left > 0 {
+            output::aside(&format!("Stopped, with {left} of {} not analysed.", summary.samples.len()));
         }
         written.map(|()| summary.exit_code())
+    }
+}
+
+/// Keeps the summary's files up to date meanwhile, for a batch that is killed.
+async fn gather(finishing: impl Stream<Item = (usize, Done)>, summary: &mut Summary, folder: &Folder) {
+    let samples = u32::try_from(summary.samples.len()).unwrap_or(u32::MAX);
+    let pause = SAVE_EVERY + SAVE_LATER_PER_SAMPLE * samples;
+    let (mut finishing, mut save_at) = (pin!(finishing), None);
+    loop {
+        tokio::select! {
+            next = finishing.next() => {
+                let Some((place, done)) = next else { return };
+                if let Some(row) = summary.samples.get_mut(place) {
+                    *row = done;
+                }
+                save_at.get_or_insert_with(|| tokio::time::Instant::now() + pause);
+            }
+            () = tokio::time::sleep_until(save_at.unwrap_or_else(tokio::time::Instant::now)), if save_at.is_some() => {
+                save_at = None;
+                if let Err(error) = summary.write(folder) {
+                    tracing::warn!("{error:#}");
+                }
+            }
+        }
     }
 }
 
@@ -90,8 +134,8 @@ fn rows(typed: &str) -> anyhow::Result<Vec<Wanted>> {
         return read_sheet(path);
     }
     let row = |id: &str| {
-        let request = id.parse::<SampleId>().map(Request::from);
-        request.map_err(|error| BadRow { text: id.to_owned(), reason: error.to_string() })
+        let sample = id.parse::<SampleId>().map(|id| Sample { request: Request::from(id), also_named: None });
+        sample.map_err(|error| BadRow { text: id.to_owned(), also_named: None, reason: error.to_string() })
     };
     Ok(typed.trim_end_matches(',').split(',').map(row).collect())
 }

@@ -8,7 +8,6 @@ mod doctor;
 mod example;
 mod mcp;
 mod options;
-mod out;
 mod plan;
 mod serve;
 
@@ -25,7 +24,6 @@ use serde_json::Value;
 
 pub use self::config::ConfigFile;
 pub use self::options::Options;
-pub use self::out::{OutFile, replace_file};
 use crate::ask::{ASK_KIND, Asker};
 use crate::{Analyst, ExitOn, KIND, Settings};
 

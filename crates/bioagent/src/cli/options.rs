@@ -98,6 +98,7 @@ impl Options {
             fetch_retries: count("AGENT_MAX_FETCH_RETRIES", file.limits.fetch_retries)?.unwrap_or(1),
             pubmed_retries: count("AGENT_MAX_PUBMED_RETRIES", file.limits.pubmed_retries)?.unwrap_or(2),
             tool_timeout: tool_timeout(file, environment)?,
+            shares_lists: false,
         })
     }
 }

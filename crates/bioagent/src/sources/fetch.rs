@@ -1,17 +1,19 @@
 //! Fetching one sample from the pipeline API: all routes at once, a page of each per round.
+//! A list that a batch shares takes one call.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use bioagent_qc::pipeline::Replies;
+use bioagent_qc::pipeline::{Alert, Alerts, Replies};
 use bioagent_qc::{SampleId, Source, Task};
 use candor::{Call, CallResult, Class, Context, Failure, Gap, Halt};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::paging::{After, MAX_PAGES, Paging};
 use super::pipeline::{Arguments, PipelineTool, Route};
 
-pub(crate) const MAX_PAGES: u32 = 200;
 /// Three lists and two single replies.
 pub(crate) const MAX_CALLS: u32 = 3 * MAX_PAGES + 2;
 
@@ -36,8 +38,7 @@ struct Progress {
     required: bool,
     standing: Standing,
     pages: Vec<Arc<Value>>,
-    offset: usize,
-    seen: BTreeSet<String>,
+    paging: Paging,
 }
 
 /// What has been fetched so far. A second pass goes on where the first one failed.
@@ -53,8 +54,8 @@ impl Fetch {
                 Route::Reproducibility => (task.covers_reproducibility(), !task.covers_concordance()),
                 Route::Alerts => (true, false),
             };
-            let (pages, seen) = (Vec::new(), BTreeSet::new());
-            wanted.then_some(Progress { route, required, standing: Standing::Open, pages, offset: 0, seen })
+            let (pages, paging) = (Vec::new(), Paging::default());
+            wanted.then_some(Progress { route, required, standing: Standing::Open, pages, paging })
         };
         Self(Route::ALL.into_iter().filter_map(progress).collect())
     }
@@ -69,15 +70,22 @@ impl Fetch {
             progress.standing = Standing::Open;
         }
         while self.lost().next().is_none() && !self.sample_is_unknown() {
-            let mut open: Vec<&mut Progress> =
-                self.0.iter_mut().filter(|progress| matches!(progress.standing, Standing::Open)).collect();
-            if open.is_empty() {
+            let runs = self.run_ids();
+            let (mut asking, mut calls) = (Vec::new(), Vec::new());
+            for progress in self.0.iter_mut().filter(|progress| matches!(progress.standing, Standing::Open)) {
+                let tool = tools.iter().find(|tool| tool.route == progress.route);
+                let tool =
+                    tool.ok_or_else(|| Halt::error(format!("there is no tool {}", progress.route.tool())))?;
+                if let Some(call) = progress.next_call(sample, runs.as_ref(), tool)? {
+                    calls.push(call);
+                    asking.push((progress, tool));
+                }
+            }
+            if calls.is_empty() {
                 break;
             }
-            let calls = open.iter().map(|progress| progress.next_call(sample, tools));
-            let results = context.call_all(calls.collect::<Result<_, _>>()?).await?;
-            for (progress, result) in open.iter_mut().zip(results) {
-                progress.take(result);
+            for ((progress, tool), result) in asking.into_iter().zip(context.call_all(calls).await?) {
+                progress.take(result, tool);
             }
         }
         if self.sample_is_unknown() || self.lost().next().is_none() {
@@ -110,7 +118,16 @@ impl Fetch {
     }
 
     fn sample_is_unknown(&self) -> bool {
-        self.of(Route::Runs).is_some_and(|runs| matches!(runs.standing, Standing::Done) && runs.offset == 0)
+        self.done(Route::Runs).is_some_and(|runs| runs.items().next().is_none())
+    }
+
+    /// `None` until all of the sample's runs are listed.
+    fn run_ids(&self) -> Option<BTreeSet<String>> {
+        Some(self.done(Route::Runs)?.items().filter_map(id).map(str::to_owned).collect())
+    }
+
+    fn done(&self, route: Route) -> Option<&Progress> {
+        self.of(route).filter(|progress| matches!(progress.standing, Standing::Done))
     }
 
     fn of(&self, route: Route) -> Option<&Progress> {
@@ -126,7 +143,7 @@ impl Fetch {
             concordance: self.list(Route::Concordance)?,
             summary: self.single(Route::Summary)?,
             reproducibility: self.single(Route::Reproducibility)?,
-            alerts: self.list(Route::Alerts)?,
+            alerts: self.alerts()?,
         })
     }
 
@@ -135,8 +152,14 @@ impl Fetch {
         if !matches!(progress.standing, Standing::Done) {
             return Ok(Source::Unavailable);
         }
-        let items = progress.pages.iter().filter_map(|page| page.as_array()).flatten();
-        Ok(Source::Available(items.map(T::deserialize).collect::<Result<_, _>>()?))
+        Ok(Source::Available(progress.items().map(T::deserialize).collect::<Result<_, _>>()?))
+    }
+
+    fn alerts(&self) -> Result<Source<Alerts>, Halt> {
+        Ok(match self.done(Route::Alerts).and_then(|alerts| alerts.pages.first()) {
+            Some(shared) if !shared.is_array() => Source::Available(Alerts::deserialize(&**shared)?),
+            _ => self.list::<Alert>(Route::Alerts)?.map(Alerts::from),
+        })
     }
 
     fn single<T: DeserializeOwned>(&self, route: Route) -> Result<Source<T>, Halt> {
@@ -154,44 +177,57 @@ impl Progress {
         matches!(&self.standing, Standing::Failed(failure) if failure.class() == Class::Transient)
     }
 
-    fn next_call<'t>(&self, sample: &SampleId, tools: &'t [Arc<PipelineTool>]) -> Result<Call<'t>, Halt> {
-        let tool = tools.iter().find(|tool| tool.route == self.route);
-        let tool = tool.ok_or_else(|| Halt::error(format!("there is no tool {}", self.route.tool())))?;
-        let offset = self.route.page_size().map(|_| self.offset);
-        let call = Call::new(&**tool, serde_json::to_value(Arguments { sample_id: sample.clone(), offset })?);
+    /// `None` while it must wait for the sample's runs.
+    fn next_call<'t>(
+        &self,
+        sample: &SampleId,
+        runs: Option<&BTreeSet<String>>,
+        tool: &'t PipelineTool,
+    ) -> Result<Option<Call<'t>>, Halt> {
+        let runs = match runs {
+            _ if !(tool.is_shared() && self.route == Route::Concordance) => BTreeSet::new(),
+            Some(runs) => runs.clone(),
+            None => return Ok(None),
+        };
+        let offset = page_size(tool).map(|_| self.paging.offset());
+        let call =
+            Call::new(tool, serde_json::to_value(Arguments { sample_id: sample.clone(), offset, runs })?);
         // Each page has its own subject, so that one page's success cannot clear another's failure.
-        Ok(match (self.pages.len(), self.route) {
+        Ok(Some(match (self.pages.len(), self.route) {
             (0, Route::Alerts) => call,
             (0, _) => call.about(sample.as_str()),
             (read, Route::Alerts) => call.about(format!("page {}", read + 1)),
             (read, _) => call.about(format!("{sample}, page {}", read + 1)),
-        })
+        }))
     }
 
-    fn take(&mut self, result: CallResult) {
+    fn take(&mut self, result: CallResult, tool: &PipelineTool) {
         self.standing = match result {
-            Ok(page) => self.add(page),
+            Ok(page) => self.add(page, page_size(tool)),
             Err(failure) => Standing::Failed(failure),
         };
     }
 
-    fn add(&mut self, page: Arc<Value>) -> Standing {
+    fn add(&mut self, page: Arc<Value>, size: Option<usize>) -> Standing {
         self.pages.push(page.clone());
-        let (Some(size), Some(items)) = (self.route.page_size(), page.as_array()) else {
-            return Standing::Done;
-        };
-        self.offset += items.len();
-        if items.len() < size {
-            return Standing::Done;
-        }
-        let known = self.seen.len();
-        self.seen.extend(items.iter().filter_map(|item| item.get("id")?.as_str()).map(str::to_owned));
-        if self.seen.len() == known {
-            Standing::Endless("the server ignores `offset`, so the list cannot be read to its end".to_owned())
-        } else if self.pages.len() >= MAX_PAGES as usize {
-            Standing::Endless(format!("the list does not end within the limit of {MAX_PAGES} pages"))
-        } else {
-            Standing::Open
+        let (Some(size), Some(items)) = (size, page.as_array()) else { return Standing::Done };
+        match self.paging.add(size, items.iter().map(|item| id(item).unwrap_or_default())) {
+            After::More => Standing::Open,
+            After::End => Standing::Done,
+            After::Endless(detail) => Standing::Endless(detail),
         }
     }
+
+    fn items(&self) -> impl Iterator<Item = &Value> {
+        self.pages.iter().filter_map(|page| page.as_array()).flatten()
+    }
+}
+
+/// `None` if one call gives all.
+fn page_size(tool: &PipelineTool) -> Option<usize> {
+    tool.route.page_size().filter(|_| !tool.is_shared())
+}
+
+fn id(item: &Value) -> Option<&str> {
+    item.get("id")?.as_str()
 }

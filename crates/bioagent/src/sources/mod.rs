@@ -2,7 +2,9 @@
 
 pub(crate) mod fetch;
 pub(crate) mod files;
+pub(crate) mod paging;
 pub(crate) mod pipeline;
+mod shared_list;
 
 use candor::http::Request;
 use candor::{Bytes, Cause, Fault, Secret};

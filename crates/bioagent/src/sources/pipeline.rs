@@ -1,16 +1,25 @@
 //! The pipeline API's five routes as tools. Each checks its reply's shape and keeps only what is judged.
 
+use std::collections::{BTreeSet, HashMap};
+
 use bioagent_qc::pipeline::{
-    Alert, ConcordanceRow, PipelineRun, ROWS_PAGE, RUNS_PAGE, ReproducibilityReply, Summary, check_sample,
+    Alert, Alerts, ConcordanceRow, PipelineRun, ROWS_PAGE, RUNS_PAGE, ReproducibilityReply, Summary,
+    check_sample,
 };
 use bioagent_qc::{SampleId, Tool as Named};
 use candor::{Attempt, Cause, Effect, Fault, Secret, Tool, ToolSpec, async_trait, read_json};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
+use super::paging::MAX_PAGES;
+use super::shared_list::{Listed, SharedList};
 use super::{ALERTS, CONCORDANCE, REPRODUCIBILITY, RUNS, SUMMARY, from_arguments, get, to_evidence};
 use crate::settings::{Address, Settings};
+
+/// Of the pipeline's alerts, a batch's run keeps as many as its report shows, and counts the rest.
+const ALERTS_KEPT: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Route {
@@ -60,6 +69,42 @@ pub(crate) struct Arguments {
     pub sample_id: SampleId,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<usize>,
+    /// The runs whose rows are wanted from a shared list.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub runs: BTreeSet<String>,
+}
+
+/// A list of the whole pipeline, read once for all runs.
+enum Shared {
+    Rows(SharedList<ConcordanceRow>),
+    Alerts(SharedList<Alert>),
+}
+
+impl Listed for ConcordanceRow {
+    /// By the run's `id`.
+    type Whole = HashMap<String, Vec<Self>>;
+
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn whole(rows: Vec<Self>) -> Self::Whole {
+        let mut by_run = Self::Whole::new();
+        rows.into_iter().for_each(|row| by_run.entry(row.run_id.clone()).or_default().push(row));
+        by_run
+    }
+}
+
+impl Listed for Alert {
+    type Whole = Alerts;
+
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn whole(alerts: Vec<Self>) -> Alerts {
+        Alerts::from(alerts).listing_only(ALERTS_KEPT)
+    }
 }
 
 pub(crate) struct PipelineTool {
@@ -67,18 +112,63 @@ pub(crate) struct PipelineTool {
     spec: ToolSpec,
     base: Address,
     key: Option<Secret>,
+    shared: Option<Shared>,
 }
 
 impl PipelineTool {
     pub fn new(route: Route, settings: &Settings, key: Option<Secret>) -> Self {
         let mut spec = ToolSpec::new(route.tool(), route.description(), Effect::Read);
-        spec.timeout = settings.tool_timeout;
+        let shared = match route {
+            Route::Concordance if settings.shares_lists => {
+                Some(Shared::Rows(SharedList::new(ROWS_PAGE, settings.tool_timeout)))
+            }
+            Route::Alerts if settings.shares_lists => {
+                Some(Shared::Alerts(SharedList::new(ROWS_PAGE, settings.tool_timeout)))
+            }
+            _ => None,
+        };
+        // A shared list gives each of its pages the usual deadline.
+        spec.timeout = settings.tool_timeout.saturating_mul(if shared.is_some() { MAX_PAGES + 1 } else { 1 });
         spec.service = settings.pipeline.to_string();
         spec.secrets.extend(key.clone());
-        Self { route, spec, base: settings.pipeline.clone(), key }
+        Self { route, spec, base: settings.pipeline.clone(), key, shared }
     }
 
-    fn url(&self, Arguments { sample_id, offset }: &Arguments) -> Url {
+    /// Whether one call gives the sample's share of the whole list, and not a page of it.
+    pub fn is_shared(&self) -> bool {
+        self.shared.is_some()
+    }
+
+    async fn share(
+        &self,
+        shared: &Shared,
+        arguments: &Arguments,
+        attempt: &Attempt<'_>,
+    ) -> Result<Value, Fault> {
+        let sample = &arguments.sample_id;
+        match shared {
+            Shared::Rows(list) => {
+                let by_run = list.read(|offset| self.page(sample, offset, attempt)).await?;
+                to_evidence(
+                    arguments.runs.iter().filter_map(|run| by_run.get(run)).flatten().collect::<Vec<_>>(),
+                )
+            }
+            Shared::Alerts(list) => {
+                to_evidence(&*list.read(|offset| self.page(sample, offset, attempt)).await?)
+            }
+        }
+    }
+
+    async fn page<T: DeserializeOwned>(
+        &self,
+        sample: &SampleId,
+        offset: usize,
+        attempt: &Attempt<'_>,
+    ) -> Result<Vec<T>, Fault> {
+        read_json(&attempt.send(get(&self.url(sample, Some(offset)), self.key.as_ref())?).await?)
+    }
+
+    fn url(&self, sample_id: &SampleId, offset: Option<usize>) -> Url {
         let sample = sample_id.as_str();
         let (path, filter): (&[&str], _) = match self.route {
             Route::Runs => (&["runs"], Some(("sample_id", sample))),
@@ -106,7 +196,11 @@ impl Tool for PipelineTool {
 
     async fn attempt(&self, arguments: &Value, attempt: &Attempt<'_>) -> Result<Value, Fault> {
         let arguments: Arguments = from_arguments(arguments)?;
-        let response = attempt.send(get(&self.url(&arguments), self.key.as_ref())?).await?;
+        if let Some(shared) = &self.shared {
+            return self.share(shared, &arguments, attempt).await;
+        }
+        let url = self.url(&arguments.sample_id, arguments.offset);
+        let response = attempt.send(get(&url, self.key.as_ref())?).await?;
         let is_about_the_sample = |tool, found: &str| {
             check_sample(tool, &arguments.sample_id, found).map_err(|error| {
                 Fault::new(Cause::Unreadable, error.to_string()).with_status(response.status().as_u16())

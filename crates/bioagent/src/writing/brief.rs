@@ -231,8 +231,10 @@ impl Brief {
 
     fn alerts(&mut self, evidence: &Evidence) {
         let alerts = evidence.alerts.available();
-        self.facts
-            .count(&["alerts", "active alerts", "unresolved alerts", "open alerts"], alerts.map(Vec::len));
+        self.facts.count(
+            &["alerts", "active alerts", "unresolved alerts", "open alerts"],
+            alerts.map(|alerts| alerts.len()),
+        );
         self.heading("Alerts");
         let Some(alerts) = alerts else {
             let unknown = match evidence.alerts {
@@ -245,7 +247,7 @@ impl Brief {
             "Active alerts: {}. They concern the whole pipeline, and name no sample.",
             alerts.len()
         ));
-        for alert in alerts.iter().take(ALERTS_SHOWN) {
+        for alert in alerts.listed.iter().take(ALERTS_SHOWN) {
             let text: String =
                 format!("{}: {}", alert.severity, alert.message).chars().take(ALERT_CHARS).collect();
             self.facts.result(ALERTS, None, &json!({}), &json!(text));

@@ -19,7 +19,6 @@ mod journal;
 mod literature;
 mod mcp;
 mod pipeline;
-mod sample_sheets;
 mod service;
 mod shared_data;
 mod stores;

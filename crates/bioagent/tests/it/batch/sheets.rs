@@ -4,10 +4,10 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::batch::{batch, each};
+use super::{batch, each};
 use crate::world::{Finished, World, examples};
 
-fn run(sheet: impl AsRef<[u8]>) -> Finished {
+pub fn run(sheet: impl AsRef<[u8]>) -> Finished {
     let world = World::healthy();
     fs::write(world.path("sheet.csv"), sheet).unwrap();
     batch(&world, &["sheet.csv", "--store", "memory"])
@@ -101,4 +101,61 @@ fn paths_start_at_the_sheet_and_a_samples_rows_are_joined() {
     let finished = batch(&world, &["lab/sheet.csv"]);
     assert_eq!(each(&finished, "verdict"), json!(["fail", "pass", null]));
     assert_eq!(each(&finished, "runs")[0].as_array().unwrap().len(), 3);
+}
+
+/// `CTRLA` passes and `CTRLB` fails, in files named as bcl2fastq names them.
+fn demultiplexed(sheet: &str) -> Finished {
+    let world = World::healthy();
+    fs::create_dir_all(world.path("in/run_1")).unwrap();
+    for (from, to) in [("DEMO_run01", "CTRLA_S1"), ("DEMO2_run02", "CTRLB_S2")] {
+        let [from, to] = [from, to].map(|name| format!("{name}.summary.csv"));
+        fs::copy(examples().join(from), world.path("in/run_1").join(to)).unwrap();
+    }
+    fs::write(world.path("sheet.csv"), sheet).unwrap();
+    batch(&world, &["sheet.csv", "--results", "in", "--store", "memory"])
+}
+
+#[test]
+fn a_sample_goes_by_the_one_of_its_id_and_name_that_its_files_have() {
+    for sheet in [
+        "[Data]\nSample_ID,Sample_Name\n1,CTRLA\n2,CTRLB\n",
+        "[Data]\nLane,Sample_ID,Sample_Name\n1,01,CTRLA\n1,02,CTRLB\n2,01,CTRLA\n",
+        "Sample_ID,Sample_Name\n1,CTRLA\n2,CTRLB\n",
+        "[Data]\nSample_ID,Sample_Name\nCTRLA,control\nCTRLB,control\n",
+        "[Data]\nSample_ID,Sample_Name\nCTRLA,CTRLB\nCTRLB,CTRLA\n",
+        "[Data]\nSample_ID,Sample_Name\nCTRLA,\nCTRLB,second control\n",
+        "[BCLConvert_Data]\nSample_ID,Sample_Name\nCTRLA,first\nCTRLB,second\n",
+    ] {
+        let finished = demultiplexed(sheet);
+        let read = (each(&finished, "sample_id"), each(&finished, "verdict"));
+        assert_eq!(read, (json!(["CTRLA", "CTRLB"]), json!(["pass", "fail"])), "{sheet}");
+    }
+}
+
+#[test]
+fn rows_with_different_ids_and_one_name_never_share_a_verdict() {
+    let finished = demultiplexed("[Data]\nSample_ID,Sample_Name\n1,CTRLA\n2,ctrla\n3,CTRLB\n");
+    assert_eq!((finished.code, each(&finished, "verdict")), (2, json!([null, null, "fail"])));
+    assert!(
+        finished.out.contains("sheet.csv:3: the rows with the IDs 1 and 2 are both named CTRLA"),
+        "{finished:?}"
+    );
+
+    let finished = demultiplexed("[Data]\nSample_ID,Sample_Name\nLIB7,CTRLA\nLIB8,CTRLA\n");
+    assert_eq!(
+        (each(&finished, "sample_id"), each(&finished, "exit_code")),
+        (json!(["LIB7", "LIB8"]), json!([3, 3]))
+    );
+}
+
+#[test]
+fn an_id_or_path_that_cannot_be_decoded_is_refused_and_not_altered() {
+    let finished = run(b"sample,path,note\nZo\xeb,,\nDIP,r\xe9sultats,\nZo\xef\xbf\xbd,,\nSTEADY,,caf\xe9\n");
+    assert_eq!(each(&finished, "exit_code"), json!([2, 2, 2, 0]));
+    for (error, what) in
+        each(&finished, "error").as_array().unwrap().iter().zip(["sample ID", "path", "sample ID"])
+    {
+        let error = error.as_str().unwrap();
+        assert!(error.contains(&format!("the {what} ")) && error.contains("could not be decoded"), "{error}");
+    }
 }

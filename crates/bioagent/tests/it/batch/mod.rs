@@ -1,12 +1,16 @@
 //! `bioagent batch`, as a scheduler runs it.
 
+mod again;
+mod scale;
+mod sheets;
+mod workbooks;
+
 use std::collections::BTreeMap;
 use std::fs;
 
-use pipeline_api::{GOOD_INDEL, GOOD_SNV, Pipeline};
 use serde_json::{Value, json};
 
-use crate::world::{Asked, Finished, Reply, Source, World, examples};
+use crate::world::{Finished, Reply, Source, World, examples};
 
 pub fn batch(world: &World, arguments: &[&str]) -> Finished {
     world.bioagent(&[&["batch", "--json", "--offline", "--out", "out"], arguments].concat())
@@ -20,19 +24,6 @@ pub fn each(finished: &Finished, field: &str) -> Value {
 fn table(path: std::path::PathBuf) -> Vec<BTreeMap<String, String>> {
     let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').from_path(path).unwrap();
     reader.deserialize().map(Result::unwrap).collect()
-}
-
-/// Samples that pass, and their IDs as one argument.
-fn many(
-    count: usize,
-    interfere: impl Fn(&Asked) -> Option<Reply> + Send + Sync + 'static,
-) -> (World, String) {
-    let (mut pipeline, ids) = (Pipeline::default(), (0..count).map(|n| format!("S{n}")).collect::<Vec<_>>());
-    for id in &ids {
-        pipeline.add_run(id, &[("SNV", GOOD_SNV), ("INDEL", GOOD_INDEL)]);
-        pipeline.add_reproducibility(id, 0.98, 5.0);
-    }
-    (World::serving(pipeline, interfere), ids.join(","))
 }
 
 #[test]
@@ -134,46 +125,69 @@ fn a_results_folder_takes_the_pipelines_place_and_the_options_apply() {
 }
 
 #[test]
-fn shared_pages_are_fetched_once_and_each_run_replays_alone() {
-    let (world, ids) = many(12, |_| None);
-    let finished = batch(&world, &[&ids, "--jobs", "12"]);
-    let calls = || [Source::Concordance, Source::Alerts, Source::Runs].map(|source| world.calls(source));
-    assert_eq!((finished.code, calls()), (0, [1, 1, 12]));
-    for id in each(&finished, "id").as_array().unwrap().iter().step_by(11) {
-        assert_eq!(world.bioagent(&["runs", "replay", id.as_str().unwrap()]).code, 0);
+fn what_qualifies_a_pass_stands_in_every_summary() {
+    let (world, looser) = (World::healthy(), "A threshold is looser than the default");
+    let arguments = ["batch", "STEADY", "--offline", "--out", "out", "--threshold", "snv.f1=0.9"];
+    let printed = world.bioagent(&arguments);
+    assert!(printed.code == 0 && printed.out.lines().nth(1).unwrap().ends_with(looser), "{printed:?}");
+    let row = table(world.path("out/summary.tsv")).remove(0);
+    assert_eq!((&*row["verdict"], &*row["problems"]), ("pass", ""));
+    assert!(row["qualifiers"].starts_with(looser) && row["qualifiers"].contains("0.98"), "{row:?}");
+    for file in ["out/bioagent_mqc.tsv", "out/bioagent_general_mqc.tsv"] {
+        let text = fs::read_to_string(world.path(file)).unwrap();
+        assert!(text.contains(&format!("\nSTEADY\tpass\t{looser}\t")), "{text}");
     }
-    assert_eq!(calls(), [1, 1, 12]);
+    assert_eq!(
+        each(&batch(&world, &["STEADY", "--threshold", "snv.f1=0.9"]), "qualifiers")[0][0]["title"],
+        looser
+    );
+
+    batch(&world, &["STEADY"]);
+    assert_eq!(table(world.path("out/summary.tsv"))[0]["qualifiers"], "");
 }
 
 #[test]
-fn a_failed_page_is_not_remembered() {
-    for fault in
-        [Reply::Http(403, String::new()), Reply::Http(200, "<html>Sign in".into()), Reply::json(json!([1]))]
-    {
-        let (world, ids) = many(4, move |asked| {
-            (asked.source == Source::Concordance && asked.earlier == 0).then(|| fault.clone())
-        });
-        let outcomes = each(&batch(&world, &[&ids]), "outcome");
-        let complete = outcomes.as_array().unwrap().iter().filter(|outcome| *outcome == "complete").count();
-        assert_eq!((complete, world.calls(Source::Concordance)), (3, 2));
+fn the_reason_for_a_failed_integrity_check_comes_first_in_every_summary() {
+    let world = World::healthy();
+    fs::create_dir(world.path("in")).unwrap();
+    fs::copy(examples().join("DEMO_run01.summary.csv"), world.path("in/HG003.summary.csv")).unwrap();
+    let info = json!({"timestamp": "Tue Mar 31 14:00:00 2026", "final_args": {"vcf1": "/truth/HG002_GRCh38_1_22_v4.2.1_benchmark.vcf.gz"}});
+    fs::write(world.path("in/HG003.runinfo.json"), info.to_string()).unwrap();
+    let arguments =
+        ["batch", "HG003", "--offline", "--out", "out", "--results", "in", "--threshold", "snv.f1=0.9"];
+    let printed = world.bioagent(&arguments);
+    let row = table(world.path("out/summary.tsv")).remove(0);
+    assert_eq!((printed.code, &*row["verdict"], &*row["integrity"]), (1, "fail", "fail"));
+    assert!(
+        row["problems"].starts_with("Identity check failed: ") && row["problems"].contains("HG002"),
+        "{row:?}"
+    );
+    let section = fs::read_to_string(world.path("out/bioagent_mqc.tsv")).unwrap();
+    for text in [&printed.out, &section] {
+        let places = ["Identity check failed: ", "HG002", "looser than"].map(|part| text.find(part).unwrap());
+        assert!(places.is_sorted(), "{text}");
     }
+    assert!(section.contains("\nHG003\tfail\tIdentity check failed; A threshold is looser"), "{section}");
 }
 
 #[test]
-fn a_dead_server_is_left_alone() {
-    let (world, ids) = many(50, |_| Some(Reply::Http(503, String::new())));
-    let finished = batch(&world, &[&ids]);
-    assert_eq!((finished.code, each(&finished, "outcome")), (3, json!(vec!["refused"; 50])));
-    // The first four samples' five calls, tried three times, and a second pass. Unchecked, it would be 1,050.
-    let requests = world.everything_asked().len();
-    assert!(requests <= 84, "{requests}");
-}
-
-#[test]
-fn one_samples_failures_do_not_open_the_circuit_for_the_rest() {
-    let (world, ids) = many(12, |asked| asked.target.contains("S0").then(|| Reply::Http(500, String::new())));
-    let codes = each(&batch(&world, &[&ids]), "exit_code");
-    assert_eq!(codes, json!([3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]));
+fn the_released_columns_keep_their_places_and_no_tool_is_named() {
+    let world = World::new(|asked| (asked.source == Source::Alerts).then(|| Reply::Http(403, String::new())));
+    let printed = world.bioagent(&["batch", "SNVONLY", "UNKNOWN", "--offline", "--out", "out"]).out;
+    let [tsv, section] =
+        ["out/summary.tsv", "out/bioagent_mqc.tsv"].map(|file| fs::read_to_string(world.path(file)).unwrap());
+    let released = "sample_id verdict latest_verdict outcome runs runs_failed snv_precision snv_recall snv_f1 \
+        indel_precision indel_recall indel_f1 all_precision all_recall all_f1 sv_precision sv_recall sv_f1 icc \
+        median_cv overlap alerts problems report id exit_code qualifiers integrity genotype_concordance";
+    assert!(tsv.replace('\t', " ").starts_with(released), "{tsv}");
+    for text in [printed, tsv, section] {
+        assert!(
+            text.contains("Alerts: access was denied")
+                && !text.contains("get_")
+                && !text.contains("get&#95;"),
+            "{text}"
+        );
+    }
 }
 
 mod python {
@@ -183,7 +197,7 @@ mod python {
     #[ignore = "needs MultiQC"]
     fn multiqc_shows_the_custom_content() {
         let world = World::healthy();
-        batch(&world, &["STEADY", "DIP", "SNVONLY", "UNKNOWN", "DIP.sorted"]);
+        batch(&world, &["STEADY", "DIP", "SNVONLY", "UNKNOWN", "DIP.sorted", "--threshold", "snv.f1=0.9"]);
         let ran = std::process::Command::new(std::env::var("CANDOR_TEST_PYTHON").unwrap())
             .args(["-m", "multiqc", "--strict", "--no-version-check", "--no-ai", "out"])
             .env_clear()
@@ -197,6 +211,7 @@ mod python {
                 row.iter().find(|(name, _)| name.ends_with(end)).unwrap().1.clone()
             };
             let rows = table(world.path("multiqc_data").join(file));
+            assert_eq!(cell(&rows[3], "cautions"), "A threshold is looser than the default");
             let verdicts: Vec<&String> =
                 rows[0].keys().filter(|name| name.ends_with("verdict") && !name.contains("latest")).collect();
             let shown = rows

@@ -1,0 +1,115 @@
+//! From the rows that were asked for to one analysis of each sample.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use bioagent_qc::{SampleId, Task};
+use candor::Runtime;
+
+use super::done::{Done, Figures};
+use super::folder::{BEFORE_NUMBER, Folder, Outdated, stem};
+use super::wanted::{BadRow, Sample, Wanted};
+use crate::{Analyst, Request, Stored};
+
+const MAX_SAMPLES: usize = 10_000;
+
+/// A sample's place in the batch.
+pub(crate) struct Job {
+    wanted: Wanted,
+    /// Tells it from earlier jobs that would have had the same file name.
+    suffix: String,
+}
+
+/// Rows with the same sample and task become one job with all of their paths, as a sheet has a row for
+/// each lane or file. A job with no path gets `results`.
+pub(crate) fn jobs(rows: Vec<Wanted>, task: Task, results: &[PathBuf]) -> anyhow::Result<Vec<Job>> {
+    let (mut jobs, mut places, mut stems) = (Vec::<Job>::new(), HashMap::new(), HashMap::new());
+    for wanted in rows {
+        let mut namesakes = 1;
+        if let Ok(Sample { request, .. }) = &wanted {
+            match places.entry((request.sample_id.clone(), request.task.unwrap_or(task).name())) {
+                Entry::Vacant(place) => drop(place.insert(jobs.len())),
+                Entry::Occupied(place) => {
+                    if let Some(Job { wanted: Ok(first), .. }) = jobs.get_mut::<usize>(*place.get()) {
+                        let paths = &mut first.request.paths;
+                        let new: Vec<_> = request.paths.iter().filter(|path| !paths.contains(path)).collect();
+                        paths.extend(new.into_iter().cloned());
+                    }
+                    continue;
+                }
+            }
+            // Many file systems ignore letter case.
+            let stem = stem(request.sample_id.as_str()).to_lowercase();
+            namesakes = *stems.entry(stem).and_modify(|seen| *seen += 1).or_insert(1);
+        }
+        let suffix = if namesakes > 1 { format!("{BEFORE_NUMBER}{namesakes}") } else { String::new() };
+        jobs.push(Job { wanted, suffix });
+        ensure!(jobs.len() <= MAX_SAMPLES, "a batch takes at most {MAX_SAMPLES} samples");
+    }
+    for sample in
+        jobs.iter_mut().flat_map(|job| &mut job.wanted).filter(|sample| sample.request.paths.is_empty())
+    {
+        sample.request.paths = results.to_vec();
+    }
+    Ok(jobs)
+}
+
+impl Job {
+    /// Removes what earlier batches reported of these jobs' samples. Gives the names of the reports that stay.
+    pub fn withdraw_reports<'a>(jobs: &[Self], folder: &'a Folder) -> anyhow::Result<BTreeSet<&'a str>> {
+        let mut outdated = Outdated::default();
+        for job in jobs {
+            let (name, other) = match &job.wanted {
+                Ok(Sample { request, also_named }) => {
+                    (request.sample_id.as_str(), also_named.as_ref().map(SampleId::as_str))
+                }
+                Err(BadRow { text, also_named, .. }) => (text.as_str(), also_named.as_deref()),
+            };
+            for name in std::iter::once(name).chain(other) {
+                match name.parse::<SampleId>() {
+                    Ok(sample) => outdated.add(sample.as_str()),
+                    Err(_) => outdated.add_any_like(name),
+                }
+            }
+        }
+        folder.withdraw(&outdated)
+    }
+
+    /// What the summary says of it until it has run.
+    pub fn undone(&self) -> Done {
+        match &self.wanted {
+            Ok(Sample { request, .. }) => Done::not_analysed(&request.sample_id, &self.suffix),
+            Err(BadRow { text, reason, .. }) => Done::bad_row(text, reason),
+        }
+    }
+
+    /// Whatever goes wrong stays with this job.
+    pub async fn run(self, runtime: &Runtime, analyst: &Analyst, folder: &Folder) -> Done {
+        let mut done = self.undone();
+        if let Ok(Sample { request, .. }) = self.wanted {
+            let stem = stem(request.sample_id.as_str()) + &self.suffix;
+            let ended = analyse(request, &stem, &mut done, runtime, analyst, folder).await;
+            done.end(ended);
+        }
+        done
+    }
+}
+
+/// Gives the exit code.
+async fn analyse(
+    request: Request,
+    stem: &str,
+    done: &mut Done,
+    runtime: &Runtime,
+    analyst: &Analyst,
+    folder: &Folder,
+) -> anyhow::Result<u8> {
+    let result = done.result.insert(runtime.run(analyst, request).await?);
+    let report = Stored::load(runtime.store(), &result.id).await?.report()?;
+    let report = report.context("the run's report is no longer in the store")?;
+    done.figures = Figures::of(&report);
+    folder.write_reports(stem, result, &report, &mut done.files)?;
+    Ok(crate::exit_code(result, analyst.settings().exit_on))
+}

@@ -1,0 +1,40 @@
+//! A sheet saved as CSV, TSV or plain text.
+
+use anyhow::{Context, bail, ensure};
+use csv::{ReaderBuilder, Trim};
+
+use super::layout::{Cell, Layout, Row, Table};
+
+/// Added after the last line. A quote that is never closed swallows it, with the rows before it.
+const END: &str = "\0";
+
+pub(super) fn table(bytes: &[u8]) -> anyhow::Result<Table> {
+    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    ensure!(!text.contains(END), "it is neither text nor a workbook; save it as CSV or TSV");
+    let lines: Vec<&str> = text.lines().collect();
+    let layout = Layout::of(&lines)?;
+    let own = lines.get(layout.lines.clone()).unwrap_or_default();
+    Ok(layout.table(rows(own, layout.lines.start, layout.delimiter.unwrap_or(b','))?))
+}
+
+fn rows(lines: &[&str], above: usize, delimiter: u8) -> anyhow::Result<Vec<Row>> {
+    let text = format!("{}\n{END}", lines.join("\n"));
+    let mut reader = ReaderBuilder::new();
+    reader.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
+    let mut rows = Vec::new();
+    for record in reader.from_reader(text.as_bytes()).records() {
+        let record = record?;
+        let start = record.position().context("a row has no position")?;
+        // The reader places a record at the first of the blank lines before it.
+        let blank = text.bytes().skip(start.byte() as usize).take_while(|byte| *byte == b'\n').count();
+        let line = above + start.line() as usize + blank;
+        let cells: Vec<Cell> =
+            record.iter().map(|text| Cell { text: text.to_owned(), altered: None }).collect();
+        match cells.as_slice() {
+            [only] if only.text == END => {}
+            [.., last] if last.text.ends_with(END) => bail!("line {line} opens a quote that is never closed"),
+            _ => rows.extend(Row::new(line, cells)),
+        }
+    }
+    Ok(rows)
+}
