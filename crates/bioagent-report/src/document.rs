@@ -20,29 +20,65 @@ pub struct Document {
     pub notice: Option<String>,
     /// `None` for a refusal.
     pub verdict: Option<Verdict>,
-    /// The verdict's grounds, or the refusal, in one sentence.
+    /// The verdict's grounds, or the refusal, worst first.
     pub headline: String,
+    /// What the verdict must not be read without.
+    pub caveats: Vec<Caveat>,
+    /// What stands directly under the verdict, in every format.
+    pub lead: Vec<Block>,
     /// The run's ID and time.
     pub stamp: String,
     pub sections: Vec<Section>,
 }
 
 impl Document {
+    pub fn is_qualified_pass(&self) -> bool {
+        self.verdict == Some(Verdict::Pass) && !self.caveats.is_empty()
+    }
+
     pub fn verdict_label(&self) -> String {
-        self.verdict
-            .map_or("REFUSED".to_owned(), |verdict| format!("Verdict: {}", verdict.name().to_uppercase()))
+        match self.verdict {
+            None => "REFUSED".to_owned(),
+            Some(_) if self.is_qualified_pass() => "Verdict: PASS, qualified".to_owned(),
+            Some(verdict) => format!("Verdict: {}", verdict.name().to_uppercase()),
+        }
     }
 
     pub fn tone(&self) -> Tone {
-        self.verdict.map_or(Tone::Bad, Tone::from)
+        if self.is_qualified_pass() { Tone::Doubtful } else { self.verdict.map_or(Tone::Bad, Tone::from) }
+    }
+
+    /// A failure is worse news than a gap.
+    pub fn is_notice_first(&self) -> bool {
+        self.verdict != Some(Verdict::Fail)
+    }
+}
+
+pub struct Caveat {
+    pub title: String,
+    /// Whole sentences, or none.
+    pub detail: String,
+}
+
+impl Caveat {
+    pub fn text(&self) -> Text {
+        Text::strong(format!("{}.", self.title)).and(format!(" {}", self.detail).trim_end())
     }
 }
 
 pub struct Section {
     pub title: &'static str,
-    /// Whether a chat page shows its tables and plots.
-    pub has_results: bool,
+    pub role: Role,
     pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Words,
+    /// A chat page shows its tables and plots.
+    Results,
+    /// It follows the sign-off.
+    Appendix,
 }
 
 pub enum Block {
@@ -92,16 +128,33 @@ pub struct Table {
 
 pub struct Column {
     pub title: String,
-    pub is_numeric: bool,
+    pub holds: Holds,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    Words,
+    /// Never broken over two lines.
+    Numbers,
+    /// Always in view, however narrow the screen.
+    Results,
 }
 
 impl Column {
     pub fn words(title: impl Into<String>) -> Self {
-        Self { title: title.into(), is_numeric: false }
+        Self { title: title.into(), holds: Holds::Words }
     }
 
     pub fn numbers(title: impl Into<String>) -> Self {
-        Self { title: title.into(), is_numeric: true }
+        Self { title: title.into(), holds: Holds::Numbers }
+    }
+
+    pub fn results() -> Self {
+        Self { title: "Result".to_owned(), holds: Holds::Results }
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        self.holds == Holds::Numbers
     }
 }
 

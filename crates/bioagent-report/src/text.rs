@@ -99,3 +99,17 @@ pub fn printable(text: &str) -> String {
 pub fn pubmed_address(pmid: &str) -> String {
     format!("https://pubmed.ncbi.nlm.nih.gov/{pmid}/")
 }
+
+/// `text`, or as much of its two ends as `fits`.
+pub fn clipped(text: &str, fits: impl Fn(&str) -> bool) -> String {
+    const LONGEST: usize = 80;
+    if fits(text) {
+        return text.to_owned();
+    }
+    let chars: Vec<char> = text.chars().collect();
+    let ends = |count: usize| {
+        let (start, end) = (chars.iter().take(count.div_ceil(2)), chars.iter().skip(chars.len() - count / 2));
+        start.chain(&['…']).chain(end).collect::<String>()
+    };
+    (0..chars.len().min(LONGEST)).rev().map(ends).find(|text| fits(text)).unwrap_or_default()
+}

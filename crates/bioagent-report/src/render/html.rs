@@ -1,10 +1,11 @@
 //! HTML with no script and no `style` attribute. It is also well-formed XML.
 
-use super::markup::{class, each, escape};
+use super::markup::{class, each, escape, inline};
 use super::svg;
-use crate::document::{Block, Cell, Document, Section, Step, Table};
+use super::table::table;
+use crate::document::{Block, Document, Role, Section, Step};
 use crate::plot::Figure;
-use crate::text::{Span, Style, Text, printable, pubmed_address};
+use crate::text::printable;
 use crate::tone::Tone;
 
 /// For a report's HTML fragment. Every rule is scoped to the fragment, so a page's own styles are safe.
@@ -21,12 +22,15 @@ pub fn page(document: &Document) -> String {
     // A loose printed sheet must still say what it belongs to.
     let footer =
         css_string(&format!("{}{state} · {} · {}", document.title, document.verdict_label(), document.stamp));
+    let (appendices, signed): (Vec<_>, Vec<_>) =
+        document.sections.iter().partition(|part| part.role == Role::Appendix);
     let body = format!(
-        "<header><h1>{title}</h1><p class=\"note\">{}</p></header>\n{}{}{}",
+        "<header><h1>{title}</h1><p class=\"note\">{}</p></header>\n{}{}{}{}",
         escape(&document.stamp),
         banner(document),
-        each(&document.sections, section),
+        each(signed, section),
         signature(document),
+        each(appendices, section),
     );
     format!(
         "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/>\n\
@@ -41,7 +45,7 @@ pub fn page(document: &Document) -> String {
 
 pub fn fragment(document: &Document) -> String {
     let is_refusal = document.verdict.is_none();
-    let shown = document.sections.iter().filter(|part| is_refusal || part.has_results);
+    let shown = document.sections.iter().filter(|part| is_refusal || part.role == Role::Results);
     article(document, &(banner(document) + &each(shown, section)))
 }
 
@@ -58,19 +62,23 @@ fn banner(document: &Document) -> String {
     let notice = each(&document.notice, |notice| {
         format!("<div class=\"notice\"><p><strong>PARTIAL REPORT</strong> {}</p></div>\n", escape(notice))
     });
-    let sign = match (document.verdict, document.tone()) {
-        (None, _) => "⊘",
-        (_, Tone::Good) => "✓",
-        (_, Tone::Doubtful) => "?",
-        (_, Tone::Bad) => "✗",
+    let (sign, look) = match (document.verdict, document.tone()) {
+        (None, _) => ("⊘", ""),
+        _ if document.is_qualified_pass() => ("!", " qualified"),
+        (_, Tone::Good) => ("✓", ""),
+        (_, Tone::Doubtful) => ("?", ""),
+        (_, Tone::Bad) => ("✗", ""),
     };
-    format!(
-        "{notice}<div class=\"verdict {}\"><span class=\"sign\" aria-hidden=\"true\">{sign}</span>\
-         <p><strong>{}</strong> {}</p></div>\n",
+    let verdict = format!(
+        "<div class=\"verdict {}{look}\"><span class=\"sign\" aria-hidden=\"true\">{sign}</span>\
+         <div><p><strong>{}</strong> {}</p>{}</div></div>\n",
         class(document.tone()),
         document.verdict_label(),
-        escape(&document.headline)
-    )
+        escape(&document.headline),
+        bullets(document.caveats.iter().map(|caveat| inline(&caveat.text()))),
+    );
+    let both = if document.is_notice_first() { notice + &verdict } else { verdict + &notice };
+    both + &each(&document.lead, block)
 }
 
 /// A refusal has nothing to sign.
@@ -78,17 +86,24 @@ fn signature(document: &Document) -> String {
     if document.verdict.is_none() {
         return String::new();
     }
-    let partial = if document.notice.is_some() { " This report is partial: see its notice." } else { "" };
+    let partial = document.notice.as_ref().map(|_| "This report is partial: see its notice.".to_owned());
+    let caveats = document.caveats.iter().map(|caveat| escape(&caveat.title) + ".");
     let lines = each(["Reviewed by", "Approved by"], |role| {
         format!("<div class=\"signer\"><span>{role}</span><span>Signature</span><span>Date</span></div>")
     });
     format!(
-        "<section class=\"sign-off\"><h2>Sign-off</h2><p>{}. <strong>{}.</strong>{partial}</p>\
+        "<section class=\"sign-off\"><h2>Sign-off</h2><p>{}. <strong>{}.</strong></p>{}\
          <p class=\"choices\"><span>☐ Accepted</span> <span>☐ Accepted with a deviation</span> <span>☐ Rejected</span></p>\
          <div class=\"signer\"><span>Comments</span></div>{lines}</section>\n",
         escape(&document.title),
-        document.verdict_label()
+        document.verdict_label(),
+        bullets(caveats.chain(partial)),
     )
+}
+
+fn bullets(items: impl Iterator<Item = String>) -> String {
+    let items = each(items, |item| format!("<li>{item}</li>"));
+    if items.is_empty() { items } else { format!("<ul>{items}</ul>") }
 }
 
 fn section(section: &Section) -> String {
@@ -100,9 +115,7 @@ fn block(content: &Block) -> String {
         Block::Heading(title) => format!("<h3>{}</h3>", escape(title)),
         Block::Paragraph(text) => format!("<p>{}</p>", inline(text)),
         Block::Note(text) => format!("<p class=\"note\">{}</p>", inline(text)),
-        Block::Bullets(items) => {
-            format!("<ul>{}</ul>", each(items, |item| format!("<li>{}</li>", inline(item))))
-        }
+        Block::Bullets(items) => bullets(items.iter().map(inline)),
         Block::Steps(steps) => format!("<ol>{}</ol>", each(steps, step)),
         Block::Facts(facts) => {
             format!(
@@ -134,50 +147,18 @@ fn step(step: &Step) -> String {
     format!("<li>{}{command}</li>", inline(&step.text))
 }
 
-fn table(table: &Table) -> String {
-    let align = |is_numeric| if is_numeric { " class=\"number\"" } else { "" };
-    let titles = each(&table.columns, |column| {
-        format!("<th scope=\"col\"{}>{}</th>", align(column.is_numeric), escape(&column.title))
-    });
-    let row = |cells: &Vec<Cell>| {
-        let cells = each(cells.iter().zip(&table.columns), |(cell, column)| {
-            format!("<td{}>{}{}</td>", align(column.is_numeric), inline(&cell.text), each(cell.bar, svg::bar))
-        });
-        format!("<tr>{cells}</tr>\n")
-    };
-    format!(
-        "<div class=\"table\" tabindex=\"0\"><table><thead><tr>{titles}</tr></thead><tbody>\n{}</tbody></table></div>",
-        each(&table.rows, row)
-    )
-}
-
 fn figure(figure: &Figure) -> String {
     let plots = each(&figure.plots, |plot| {
-        format!("<div><p class=\"label\">{}</p>{}</div>\n", escape(&plot.title), svg::plot(plot))
+        let note = each(&plot.note, |note| format!("<p class=\"note\">{}</p>", escape(note)));
+        format!("<div><p class=\"label\">{}</p>{}{note}</div>\n", escape(&plot.title), svg::plot(plot))
     });
     format!(
-        "<figure><p class=\"title\">{}</p><div class=\"plots{}\">{plots}</div>\
+        "<figure><p class=\"title\">{}</p><div class=\"plots\">{plots}</div>\
          <figcaption>{} <span>Source: {}.</span></figcaption></figure>",
         escape(&figure.title),
-        if figure.plots.len() < 3 { " few" } else { "" },
         escape(&figure.key),
         escape(&figure.source)
     )
-}
-
-fn inline(text: &Text) -> String {
-    each(text.spans(), |Span { style, text }| {
-        let text = escape(text);
-        match style {
-            Style::Plain => text,
-            Style::Strong => format!("<strong>{text}</strong>"),
-            Style::Code => format!("<code>{text}</code>"),
-            Style::Toned(tone) => format!("<span class=\"{}\">{text}</span>", class(*tone)),
-            Style::Pmid => {
-                format!("<a href=\"{}\" rel=\"noreferrer\">PMID {text}</a>", pubmed_address(&text))
-            }
-        }
-    })
 }
 
 fn css_string(text: &str) -> String {

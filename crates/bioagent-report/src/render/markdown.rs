@@ -7,12 +7,15 @@ use crate::tone::Tone;
 pub fn markdown(document: &Document) -> String {
     let mut parts = Vec::from_iter(document.notice.as_deref().map(|notice| line(&notice.into())));
     parts.push(format!("## {}", line(&document.title.as_str().into())));
-    let mut lead = Some(Text::strong(document.verdict_label() + ".").and(format!(" {}", document.headline)));
+    let verdict = Text::strong(document.verdict_label() + ".").and(format!(" {}", document.headline));
+    let caveats = lines(document.caveats.iter().map(|caveat| format!("> - {}", line(&caveat.text()))));
+    let mut lead = Some([line(&verdict), caveats].into_iter().chain(document.lead.iter().map(block)));
     for section in &document.sections {
         parts.push(format!("### {}", section.title));
-        parts.extend(lead.take().as_ref().map(line));
-        parts.extend(section.blocks.iter().map(block).filter(|part| !part.is_empty()));
+        parts.extend(lead.take().into_iter().flatten());
+        parts.extend(section.blocks.iter().map(block));
     }
+    parts.retain(|part| !part.is_empty());
     parts.join("\n\n") + "\n"
 }
 
@@ -56,7 +59,7 @@ fn table(table: &Table) -> String {
     // A table is split at its pipes before anything else is read, even inside code.
     let cell = |text: &Text| inline(text).replace('|', "\\|");
     let titles = table.columns.iter().map(|column| cell(&column.title.as_str().into()));
-    let rules = table.columns.iter().map(|column| if column.is_numeric { "--:" } else { "---" }.to_owned());
+    let rules = table.columns.iter().map(|column| if column.is_numeric() { "--:" } else { "---" }.to_owned());
     let body = table.rows.iter().map(|cells| row(cells.iter().map(|one| cell(&one.text)).collect()));
     lines([row(titles.collect()), row(rules.collect())].into_iter().chain(body))
 }

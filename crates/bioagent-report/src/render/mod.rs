@@ -4,6 +4,7 @@ mod html;
 mod markdown;
 mod markup;
 mod svg;
+mod table;
 mod terminal;
 
 pub use html::{STYLESHEET, fragment, page};

@@ -20,14 +20,17 @@ type Line = (String, usize);
 
 pub fn terminal(document: &Document, width: usize, has_colour: bool) -> String {
     let (screen, width) = (Screen { has_colour }, width.clamp(WIDTHS.0, WIDTHS.1));
-    let mut parts = Vec::new();
-    if let Some(notice) = &document.notice {
-        parts.push(screen.hang("! ", "! ", &Text::toned(Tone::Doubtful, notice), width));
-    }
-    parts.push(screen.hang("", "", &Text::strong(&document.title), width));
-    let badge =
-        screen.paint(&format!("1;7;{}", colour(document.tone())), &format!(" {} ", document.verdict_label()));
-    parts.push([vec![badge], screen.hang("", "", &document.headline.as_str().into(), width)].concat());
+    let notice = document.notice.iter().map(|notice| Text::toned(Tone::Doubtful, notice));
+    let notice: Vec<String> = notice.flat_map(|text| screen.hang("! ", "! ", &text, width)).collect();
+    let title = screen.hang("", "", &Text::strong(&document.title), width);
+    let mut banner = vec![
+        screen.paint(&format!("1;7;{}", colour(document.tone())), &format!(" {} ", document.verdict_label())),
+    ];
+    banner.extend(screen.hang("", "", &document.headline.as_str().into(), width));
+    banner.extend(document.caveats.iter().flat_map(|caveat| screen.hang("! ", "  ", &caveat.text(), width)));
+    let mut parts =
+        if document.is_notice_first() { vec![notice, title, banner] } else { vec![title, banner, notice] };
+    parts.extend(document.lead.iter().map(|block| screen.block(block, width)));
     for section in &document.sections {
         let rule = "─".repeat(width.saturating_sub(section.title.width() + 1));
         parts.push(vec![format!("{} {}", screen.paint("1;36", section.title), screen.paint("2", &rule))]);
@@ -162,7 +165,7 @@ impl Screen {
             let padded = wrapped.iter().zip(widths).zip(table).map(|((lines, width), stack)| {
                 let (text, used) = lines.get(at).map_or(("", 0), |(text, used)| (text.as_str(), *used));
                 let pad = " ".repeat(width.saturating_sub(used));
-                if stack.column.is_numeric { pad + text } else { format!("{text}{pad}") }
+                if stack.column.is_numeric() { pad + text } else { format!("{text}{pad}") }
             });
             padded.collect::<Vec<_>>().join(GUTTER).trim_end().to_owned()
         };
@@ -214,7 +217,7 @@ fn fit(table: &[Stack], width: usize) -> Vec<usize> {
     let range = |stack: &Stack| {
         let title = Text::from(stack.column.title.as_str());
         let least =
-            stack.cells.iter().map(|text| if stack.column.is_numeric { whole(text) } else { word(text) });
+            stack.cells.iter().map(|text| if stack.column.is_numeric() { whole(text) } else { word(text) });
         (
             least.fold(word(&title), usize::max),
             stack.cells.iter().map(|text| whole(text)).fold(whole(&title), usize::max),
@@ -224,7 +227,7 @@ fn fit(table: &[Stack], width: usize) -> Vec<usize> {
     for _ in width..span(&widths) {
         let loose = widths.iter_mut().zip(&least).zip(table).filter(|((width, least), _)| **width > **least);
         let loosest =
-            loose.max_by_key(|((width, least), stack)| (stack.column.is_numeric, **width - **least));
+            loose.max_by_key(|((width, least), stack)| (stack.column.is_numeric(), **width - **least));
         let Some(((width, _), _)) = loosest else { break };
         *width -= 1;
     }

@@ -35,7 +35,7 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
                 [day(alert.created_at), alert.severity.clone(), excerpt(&alert.message, MESSAGE_CHARS)];
             cells.map(Into::into).into()
         };
-        let columns = ["Raised", "Severity", "Message"].map(Column::words).into();
+        let columns = vec![Column::numbers("Raised"), Column::words("Severity"), Column::words("Message")];
         Block::Table(Table { columns, rows: alerts.iter().map(row).collect() })
     };
     let (newest, older) = alerts.listed.split_at(alerts.listed.len().min(ALERTS_SHOWN));

@@ -23,7 +23,7 @@ pub fn check_table<'a>(checks: impl Iterator<Item = &'a Check> + Clone) -> Block
     let has_intervals = checks.clone().any(|check| check.interval.is_some());
     let mut columns = vec![Column::words("Check"), Column::numbers("Value")];
     columns.extend(has_intervals.then(|| Column::numbers("95% interval")));
-    columns.extend([Column::numbers("Threshold"), Column::words("Result")]);
+    columns.extend([Column::numbers("Threshold"), Column::results()]);
     let row = |check: &Check| {
         let mut cells = vec![check.title().into(), value_cell(check)];
         cells.extend(has_intervals.then(|| check.interval_text().as_deref().unwrap_or(UNKNOWN).into()));

@@ -113,7 +113,7 @@ fn by_run(assessment: &Assessment, latest: &RunAssessment) -> Vec<Block> {
     let mut notes = Vec::from_iter(has(Check::failed).then(|| "✗ fails its threshold.".to_owned()));
     notes.extend(
         has(|check| check.status == Status::UncertainPass)
-            .then(|| "? passes, but its interval reaches below.".to_owned()),
+            .then(|| "? passes, but its interval crosses the threshold.".to_owned()),
     );
     let hidden = all.len() - shown.len();
     notes.extend((hidden > 0).then(|| {
@@ -134,9 +134,9 @@ fn run_table(assessment: &Assessment, runs: &[&RunAssessment]) -> Block {
     let metrics = metrics(assessment);
     let mut columns = vec![Column::words("Run")];
     let has_dates = runs.iter().any(|run| run.date.is_some());
-    columns.extend(has_dates.then(|| Column::words("Date")));
+    columns.extend(has_dates.then(|| Column::numbers("Date")));
     columns.extend(metrics.iter().map(|metric| Column::numbers(metric.title())));
-    columns.push(Column::words("Result"));
+    columns.push(Column::results());
     let row = |run: &&RunAssessment| {
         let values = metrics.iter().map(|&metric| run.check(metric).map_or(UNKNOWN.into(), value_cell));
         let result = Text::toned(run.verdict, run.verdict.name()).into();

@@ -1,9 +1,13 @@
-//! The grounds of the verdict, in a few sentences.
+//! The grounds of the verdict, worst first.
 
-use bioagent_qc::{Assessment, Verdict};
+use std::cmp::Reverse;
+
+use bioagent_qc::{Assessment, Qualifier, Verdict};
 
 use super::gaps::is_reproducibility_lost;
+use super::integrity;
 use super::words::{runs, runs_with};
+use crate::document::Caveat;
 use crate::report::Analysis;
 
 fn verb(verdict: Verdict) -> &'static str {
@@ -16,18 +20,46 @@ fn verb(verdict: Verdict) -> &'static str {
 
 pub fn headline(analysis: &Analysis) -> String {
     let assessment = &analysis.assessment;
-    let mut sentences = Vec::from_iter(of_runs(assessment));
-    sentences.extend(of_latest(assessment));
+    let of_all_runs = assessment.runs.iter().map(|run| run.verdict).max();
+    let mut parts = Vec::from_iter(of_all_runs.zip(of_runs(assessment)));
+    parts.extend(
+        assessment
+            .latest_verdict
+            .map(|latest| latest.max(of_all_runs.unwrap_or(latest)))
+            .zip(of_latest(assessment)),
+    );
     match &assessment.reproducibility {
-        Some(judged) => sentences.push(format!("Reproducibility {}.", verb(judged.verdict))),
-        None if is_reproducibility_lost(analysis) => sentences.push("Reproducibility is unknown.".to_owned()),
+        Some(judged) => parts.push((judged.verdict, format!("Reproducibility {}.", verb(judged.verdict)))),
+        None if is_reproducibility_lost(analysis) => {
+            parts.push((Verdict::Incomplete, "Reproducibility is unknown.".to_owned()));
+        }
         None => {}
     }
+    parts.sort_by_key(|(verdict, _)| Reverse(*verdict));
+    // Good figures from doubtful inputs are no good news.
+    parts.retain(|(verdict, _)| *verdict != Verdict::Pass || !integrity::is_in_doubt(assessment));
+
+    let mut sentences = integrity::sentences(assessment);
+    sentences.extend(parts.into_iter().map(|(_, sentence)| sentence));
     if assessment.verdict == Verdict::Incomplete {
         sentences.push("This is not a pass.".to_owned());
     }
-    sentences.extend(assessment.warnings().iter().map(|title| format!("Warning: {title}.")));
     sentences.join(" ")
+}
+
+/// Doubts about the inputs that no integrity check took up, and whatever qualifies a pass.
+pub fn caveats(assessment: &Assessment) -> Vec<Caveat> {
+    let qualifiers = if assessment.verdict == Verdict::Pass { assessment.qualifiers() } else { Vec::new() };
+    let mut warnings = if integrity::is_in_doubt(assessment) { Vec::new() } else { assessment.warnings() };
+    warnings.retain(|title| qualifiers.iter().all(|qualifier| qualifier.title != *title));
+    let warning = |title| Caveat { title: format!("Warning: {title}"), detail: String::new() };
+    warnings.into_iter().map(warning).chain(qualifiers.into_iter().map(Caveat::from)).collect()
+}
+
+impl From<Qualifier> for Caveat {
+    fn from(Qualifier { title, detail }: Qualifier) -> Self {
+        Self { title: title.to_owned(), detail }
+    }
 }
 
 fn of_runs(assessment: &Assessment) -> Option<String> {

@@ -22,7 +22,7 @@ pub fn blocks(analysis: &Analysis, medium: Medium) -> Vec<Block> {
     if history.series.iter().any(is_tested) {
         let columns =
             ["Metric", "Drift (Mann-Kendall)", "Control rules (Westgard)"].map(Column::words).into();
-        let row = |series: &Series| vec![series.metric.title().into(), trend(series.trend), rules(series)];
+        let row = |series: &Series| vec![series.metric.title().into(), trend(series), rules(series)];
         blocks.push(Block::Table(Table { columns, rows: history.series.iter().map(row).collect() }));
         let order = analysis.assessment.applied.order;
         blocks.push(Block::Note(
@@ -49,7 +49,10 @@ pub fn blocks(analysis: &Analysis, medium: Medium) -> Vec<Block> {
 }
 
 fn change(analysis: &Analysis, change: &Change) -> String {
-    let size = |change: &&MetricChange| (change.after - change.before).abs();
+    // As a share of the value, so that metrics in different units can be ranked.
+    let size = |&&MetricChange { before, after, .. }: &&MetricChange| {
+        (after - before).abs() / before.abs().max(after.abs()).max(f64::MIN_POSITIVE)
+    };
     let lead = format!("From {} to {}", change.previous, change.latest);
     let mut text = match change.metrics.iter().max_by(|a, b| size(a).total_cmp(&size(b))) {
         None => format!("{lead}, no metric can be compared."),
@@ -71,13 +74,18 @@ fn change(analysis: &Analysis, change: &Change) -> String {
     text
 }
 
-fn trend(trend: Trend) -> Cell {
+fn trend(series: &Series) -> Cell {
     let p = |p: f64| if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") };
-    match trend {
+    let moving = |way, is_worse, p: String| {
+        let text = format!("{way} ({p})");
+        if is_worse { Text::toned(Tone::Bad, text).into() } else { text.into() }
+    };
+    let higher_is_better = series.metric.higher_is_better();
+    match series.trend {
         Trend::TooFewRuns { have, need } => format!("too few runs ({have} of {need})").into(),
         Trend::Steady(test) => format!("none found ({})", p(test.p_value)).into(),
-        Trend::Rising(test) => format!("rising ({})", p(test.p_value)).into(),
-        Trend::Falling(test) => Text::toned(Tone::Bad, format!("falling ({})", p(test.p_value))).into(),
+        Trend::Rising(test) => moving("rising", !higher_is_better, p(test.p_value)),
+        Trend::Falling(test) => moving("falling", higher_is_better, p(test.p_value)),
     }
 }
 

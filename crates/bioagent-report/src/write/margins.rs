@@ -1,6 +1,6 @@
 //! How far the checks lie from their thresholds.
 
-use bioagent_qc::{Assessment, Check, Metric, Status, Verdict};
+use bioagent_qc::{Assessment, Check, Status, Verdict};
 
 use super::words::{group_by, plural, runs, runs_with};
 use crate::text::Text;
@@ -14,14 +14,8 @@ pub fn groups(assessment: &Assessment, is_wanted: impl Fn(&Check) -> bool) -> Ve
     })
 }
 
-/// How far a value lies on the good side of its threshold.
-fn margin(check: &Check) -> Option<f64> {
-    let above = check.value? - check.threshold?.value;
-    Some(if check.metric.higher_is_better() { above } else { -above })
-}
-
 fn tightest<'a>(checks: &Group<'a>) -> Option<(Option<&'a str>, &'a Check)> {
-    let margins = checks.iter().filter_map(|&(run, check)| Some((margin(check)?, run, check)));
+    let margins = checks.iter().filter_map(|&(run, check)| Some((check.margin()?, run, check)));
     margins.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, run, check)| (run, check))
 }
 
@@ -29,10 +23,11 @@ fn tightest<'a>(checks: &Group<'a>) -> Option<(Option<&'a str>, &'a Check)> {
 fn distance(check: &Check) -> Option<String> {
     let threshold = check.threshold?.value;
     let (value, limit) = (check.value_text()?, check.metric.format_threshold(threshold));
-    let digits = [&value, &limit].map(|text| text.trim_end_matches('%'));
-    let decimals = digits.iter().filter_map(|text| Some(text.split_once('.')?.1.len())).max()?;
-    let above = value.trim_end_matches('%').parse::<f64>().ok()? - threshold;
-    let unit = if check.metric == Metric::MedianCv { " points" } else { "" };
+    let unit = check.metric.definition().unit;
+    let digits = [&value, &limit].map(|text| text.strip_suffix(unit.symbol()).unwrap_or(text));
+    let decimals = digits.iter().filter_map(|text| Some(text.split_once('.')?.1.len())).max().unwrap_or(0);
+    let above = digits.first()?.parse::<f64>().ok()? - threshold;
+    let unit = unit.of_difference();
     let side = if above > 0.0 { "above" } else { "below" };
     Some(if above == 0.0 {
         format!("at its threshold of {limit}")
@@ -78,26 +73,12 @@ pub fn failure(assessment: &Assessment, group: &Group) -> Option<Text> {
     Some(Text::strong(worst.title()).and(text))
 }
 
-pub fn uncertain(assessment: &Assessment) -> Option<Text> {
-    let checks: Group =
-        assessment.checks().filter(|(_, check)| check.status == Status::UncertainPass).collect();
-    let (run, check) = tightest(&checks)?;
-    let place = run.map_or_else(String::new, |run| format!(" in {run}"));
-    let lead = plural(checks.len(), "pass is uncertain", "passes are uncertain");
-    let example = if checks.len() > 1 { "for one, " } else { "" };
-    Some(Text::strong(lead).and(format!(
-        ": {example}{} is {}{place}, but its 95% interval ({}) reaches below {}.",
-        check.title(),
-        check.value_text()?,
-        check.interval_text()?,
-        check.metric.format_threshold(check.threshold?.value)
-    )))
-}
-
 pub fn closest_pass(assessment: &Assessment) -> Option<Text> {
-    // The CV is on another scale, so its margin cannot be ranked with the others.
-    let is_ranked = |check: &Check| check.status == Status::Pass && check.metric != Metric::MedianCv;
-    let (run, check) = tightest(&assessment.checks().filter(|(_, check)| is_ranked(check)).collect())?;
+    let mut passes: Group = assessment.checks().filter(|(_, check)| check.status == Status::Pass).collect();
+    // Margins can be ranked only within one unit.
+    let unit = passes.first()?.1.metric.definition().unit;
+    passes.retain(|(_, check)| check.metric.definition().unit == unit);
+    let (run, check) = tightest(&passes)?;
     let place = run.map_or_else(String::new, |run| format!(" in {run}"));
     let (title, value) = (check.title(), check.value_text()?);
     Some(format!("The narrowest margin: {title} is {value}{place}, {}.", distance(check)?).into())

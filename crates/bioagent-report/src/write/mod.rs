@@ -11,6 +11,8 @@ mod gap_words;
 mod gaps;
 mod headline;
 mod history;
+mod integrity;
+mod labels;
 mod literature;
 mod margins;
 mod prose;
@@ -25,7 +27,7 @@ mod words;
 
 pub use gap_words::{describe_gap, partial_notice};
 
-use crate::document::{Document, Medium, Section};
+use crate::document::{Document, Medium, Role, Section};
 use crate::report::{Analysis, Report};
 
 pub fn document(report: &Report, medium: Medium) -> Document {
@@ -36,13 +38,15 @@ pub fn document(report: &Report, medium: Medium) -> Document {
 }
 
 fn of_analysis(analysis: &Analysis, medium: Medium) -> Document {
-    let words = |title, blocks| Section { title, has_results: false, blocks };
-    let results = |title, blocks| Section { title, has_results: true, blocks };
+    let words = |title, blocks| Section { title, role: Role::Words, blocks };
+    let results = |title, blocks| Section { title, role: Role::Results, blocks };
     Document {
         title: format!("Quality Report: {}", analysis.assessment.sample),
         notice: gaps::notice(analysis),
         verdict: Some(analysis.assessment.verdict),
         headline: headline::headline(analysis),
+        caveats: headline::caveats(&analysis.assessment),
+        lead: Vec::from_iter(integrity::table(&analysis.assessment)),
         stamp: provenance::stamp(&analysis.provenance),
         sections: vec![
             words("Executive Summary", summary::section(analysis)),
@@ -51,7 +55,11 @@ fn of_analysis(analysis: &Analysis, medium: Medium) -> Document {
             words("Active Alerts", alerts::section(analysis)),
             words("Literature Context", literature::section(analysis)),
             words("Recommendations", recommendations::section(analysis)),
-            words("Data Provenance", provenance::section(analysis, medium)),
+            Section {
+                title: "Data Provenance",
+                role: Role::Appendix,
+                blocks: provenance::section(analysis, medium),
+            },
         ],
     }
 }

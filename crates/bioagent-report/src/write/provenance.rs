@@ -118,7 +118,8 @@ fn rules(applied: &Applied, has_runs: bool) -> Vec<Fact> {
     let key = |limit: &&Threshold| {
         (
             limit.metric.variant_type(),
-            limit.metric.higher_is_better(),
+            limit.metric.definition().better,
+            limit.metric.definition().unit,
             limit.value,
             limit.marginal,
             limit.origin,
@@ -153,7 +154,7 @@ fn thresholds(same: &[&Threshold]) -> Option<String> {
         ThresholdOrigin::Profile => "profile",
         ThresholdOrigin::Flag => "--threshold",
     };
-    let sign = if metric.higher_is_better() { '≥' } else { '≤' };
+    let sign = metric.definition().better.sign();
     let band = marginal
         .map_or_else(String::new, |limit| format!(", marginal to {}", metric.format_threshold(limit)));
     Some(format!("{} {sign} {} ({origin}{band})", capitalised(&names), metric.format_threshold(value)))

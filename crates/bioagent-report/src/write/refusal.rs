@@ -6,12 +6,12 @@ use candor_core::gap::Gap;
 use super::gap_words::{topic, topics};
 use super::sources::without_secrets;
 use super::{advice, provenance};
-use crate::document::{Block, Document, Section, Step};
+use crate::document::{Block, Document, Role, Section, Step};
 use crate::report::Refusal;
 use crate::text::Text;
 
 pub fn document(refusal: &Refusal) -> Document {
-    let section = |title, blocks| Section { title, has_results: false, blocks };
+    let section = |title, blocks| Section { title, role: Role::Words, blocks };
     let failed =
         refusal.gaps.iter().map(|gap| Text::strong(topic(&gap.tool)).and(format!(": {}.", gap.reason())));
     let address = refusal.address.as_deref().map(without_secrets);
@@ -33,6 +33,8 @@ pub fn document(refusal: &Refusal) -> Document {
         notice: None,
         verdict: None,
         headline: format!("{} was not assessed. This is neither a pass nor a fail.", refusal.sample),
+        caveats: Vec::new(),
+        lead: Vec::new(),
         stamp: provenance::stamp(&refusal.provenance),
         sections: vec![
             section("What Failed", vec![Block::Bullets(failed.collect()), Block::Facts(facts)]),

@@ -4,7 +4,9 @@ use bioagent_qc::{Assessment, Metric, ReproducibilityAssessment, Tool};
 use bioagent_vcf::{Agreement, Comparison, Density, Measure, Pair, Replicate, Restriction};
 
 use super::cells::{UNKNOWN, check_table};
+use super::figures::NAME_CHARS;
 use super::gaps::because;
+use super::labels::Labels;
 use super::words::{self, thousands};
 use crate::document::{Block, Cell, Column, Table};
 use crate::plot::{Figure, Kind, Plot, Rule, RuleKind};
@@ -32,7 +34,7 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
         blocks.extend(
             undefined.map(|why| Block::Paragraph(format!("The ICC is undefined, since {why}.").into())),
         );
-        blocks.extend([by_type(judged, comparison), pairs(comparison)]);
+        blocks.extend([by_type(judged, comparison), pairs(judged, comparison)]);
         let note = "Only the checks in the first table are judged. The ICC is ICC(A,1), over alleles in every replicate at a depth of 10 or more. Bias is the first replicate's allele fraction minus the second's.";
         blocks.push(Block::Note(note.into()));
         blocks.extend(bland_altman(comparison).map(Block::Figure));
@@ -97,21 +99,26 @@ fn by_type(judged: &ReproducibilityAssessment, comparison: &Comparison) -> Block
     Block::Table(Table { columns, rows: parts.map(row).into() })
 }
 
-fn pairs(comparison: &Comparison) -> Block {
+fn pairs(judged: &ReproducibilityAssessment, comparison: &Comparison) -> Block {
+    // Where it was judged, the table of checks has it.
+    let genotypes = Some(Metric::GenotypeConcordance)
+        .filter(|own| judged.checks.iter().all(|check| check.metric != *own));
     let row = |pair: &Pair| {
-        vec![
+        let mut cells = vec![
             format!("{} and {}", pair.a, pair.b).into(),
             thousands(pair.shared).into(),
             format!("{} / {}", thousands(pair.only_a), thousands(pair.only_b)).into(),
-            shown(pair.genotype_concordance, |value| Metric::Overlap.format(value)),
             shown(pair.bland_altman, |agreement| format!("{:+.4}", agreement.bias)),
             shown(pair.bland_altman, |bioagent_vcf::BlandAltman { limits: [low, high], .. }| {
                 format!("{low:+.3} to {high:+.3}")
             }),
-        ]
+        ];
+        cells.extend(genotypes.map(|metric| shown(pair.genotype_concordance, |value| metric.format(value))));
+        cells
     };
-    let titles = ["Shared", "In one only", "Genotype concordance", "Bias", "Limits of agreement"];
-    let columns = [Column::words("Pair")].into_iter().chain(titles.map(Column::numbers)).collect();
+    let mut columns = vec![Column::words("Pair")];
+    columns.extend(["Shared", "In one only", "Bias", "Limits of agreement"].map(Column::numbers));
+    columns.extend(genotypes.map(|metric| Column::numbers(metric.title())));
     Block::Table(Table { columns, rows: comparison.overall.pairs.iter().map(row).collect() })
 }
 
@@ -133,6 +140,7 @@ fn replicates(comparison: &Comparison) -> Block {
 }
 
 fn bland_altman(comparison: &Comparison) -> Option<Figure> {
+    let labels = Labels::new(comparison.replicates.iter().map(|file| file.name.as_str()), NAME_CHARS);
     let plot = |density: &Density| {
         let pair = comparison.overall.pairs.iter().find(|pair| pair.a == density.a && pair.b == density.b)?;
         let agreement = pair.bland_altman.value()?;
@@ -140,7 +148,9 @@ fn bland_altman(comparison: &Comparison) -> Option<Figure> {
         let mut rules = vec![rule(agreement.bias, RuleKind::Centre)];
         rules.extend(agreement.limits.map(|limit| rule(limit, RuleKind::Limit)));
         Some(Plot {
-            title: format!("{} minus {}", pair.a, pair.b),
+            title: format!("{} minus {}", labels.of(&pair.a), labels.of(&pair.b)),
+            note: None,
+            range: -1.0..=1.0,
             kind: Kind::Density { cells: density.cells.clone(), rules },
         })
     };

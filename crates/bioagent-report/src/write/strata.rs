@@ -3,7 +3,8 @@
 use bioagent_qc::{Measure, Metric, RunAssessment, StratumScore, VariantType};
 
 use super::cells::UNKNOWN;
-use super::figures::row;
+use super::figures::{range, row};
+use super::labels::Labels;
 use super::sources::source;
 use super::words::{self, thousands};
 use crate::document::{Block, Cell, Column, Table};
@@ -14,6 +15,7 @@ use crate::tone::Tone;
 
 const STRATA_SHOWN: usize = 8;
 const STRATA_DRAWN: usize = 10;
+const STRATUM_CHARS: usize = 46;
 
 pub fn blocks(analysis: &Analysis, run: &RunAssessment) -> Vec<Block> {
     let table = |scores: &[StratumScore]| {
@@ -68,31 +70,33 @@ fn stratum_value(run: &RunAssessment, score: &StratumScore, measure: Measure) ->
 fn figure(analysis: &Analysis, run: &RunAssessment) -> Figure {
     let plot = |kind: VariantType| {
         let metric = Metric::Accuracy(kind, Measure::F1);
-        let of_score = |score: &StratumScore| {
+        let scores = run.strata.iter().filter(|score| score.variant_type == kind && !score.tiny);
+        let scores: Vec<(String, &StratumScore)> =
+            scores.take(STRATA_DRAWN).map(|score| (score.stratum.title(), score)).collect();
+        let labels = Labels::new(scores.iter().map(|(name, _)| name.as_str()), STRATUM_CHARS);
+        let of_score = |(name, score): &(String, &StratumScore)| {
             let own = run
                 .checks
                 .iter()
                 .find(|check| check.metric == metric && check.stratum.as_ref() == Some(&score.stratum));
-            let size = score
-                .accuracy
-                .truth_total
-                .map_or_else(String::new, |count| format!(", n = {}", thousands(count)));
             let point = Point {
-                label: score.stratum.title(),
+                name: name.clone(),
+                label: labels.of(name),
+                day: None,
                 value: score.accuracy.value(Measure::F1),
-                value_text: format!("{}{size}", stratum_value(run, score, Measure::F1)),
+                value_text: stratum_value(run, score, Measure::F1),
                 interval: score.accuracy.interval(Measure::F1),
                 tone: own.map(|check| check.status.into()),
             };
             Row { point, threshold: own.and_then(|check| Some(check.threshold?.value)) }
         };
-        let scores = run.strata.iter().filter(|score| score.variant_type == kind && !score.tiny);
-        let rows: Vec<Row> = scores
-            .take(STRATA_DRAWN)
-            .map(of_score)
-            .chain([row("Whole run", Some(run.check(metric)?))])
-            .collect();
-        Some(Plot { title: metric.title(), kind: Kind::Rows(rows) })
+        let rows = scores.iter().map(of_score).chain([row("Whole run", Some(run.check(metric)?))]);
+        Some(Plot {
+            title: metric.title(),
+            note: None,
+            range: range(metric),
+            kind: Kind::Rows(rows.collect()),
+        })
     };
     Figure {
         title: format!("F1 by stratum in {}", run.name),

@@ -1,13 +1,13 @@
 //! What led to the verdict.
 
-use bioagent_qc::{Assessment, Check, Signal, Tool};
+use bioagent_qc::{Assessment, Check, Signal, Status, Tool, Verdict};
 
 use super::gaps::{because, is_reproducibility_lost};
-use super::margins::{closest_pass, failure, groups, uncertain};
+use super::margins::{closest_pass, failure, groups};
 use super::prose::{model_block, paragraphs};
 use super::words::{group_by, list, plural, runs};
-use super::{causes, reproducibility};
-use crate::document::Block;
+use super::{causes, integrity, reproducibility};
+use crate::document::{Block, Caveat};
 use crate::report::Analysis;
 use crate::text::Text;
 
@@ -17,8 +17,13 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
         groups(assessment, Check::failed).iter().filter_map(|group| failure(assessment, group)).collect();
     points.extend(history_failures(assessment));
     points.extend(lacks(analysis));
-    points.extend(uncertain(assessment));
-    if points.is_empty() {
+    let qualifiers = assessment.qualifiers();
+    if assessment.verdict != Verdict::Pass {
+        // The banner has those of a pass, and the findings follow below.
+        let is_finding = |title| assessment.findings.iter().any(|finding| finding.pattern.title() == title);
+        let own = qualifiers.into_iter().filter(|qualifier| !is_finding(qualifier.title));
+        points.extend(own.map(|qualifier| Caveat::from(qualifier).text()));
+    } else if assessment.checks().all(|(_, check)| check.status != Status::UncertainPass) {
         points.extend(closest_pass(assessment));
     }
     if !assessment.runs_without_results.is_empty() {
@@ -61,13 +66,14 @@ fn history_failures(assessment: &Assessment) -> Vec<Text> {
 
 fn lacks(analysis: &Analysis) -> Vec<Text> {
     let assessment = &analysis.assessment;
-    let bare = assessment.missing.iter().map(|lack| {
-        let own = lack
-            .run
-            .as_deref()
-            .and_then(|run| Some((run, lack.detail.strip_prefix(run)?.strip_prefix(": ")?)));
-        own.map_or((None, lack.detail.as_str()), |(run, what)| (Some(run), what))
-    });
+    let bare =
+        assessment.missing.iter().filter(|lack| !integrity::says(assessment, &lack.detail)).map(|lack| {
+            let own = lack
+                .run
+                .as_deref()
+                .and_then(|run| Some((run, lack.detail.strip_prefix(run)?.strip_prefix(": ")?)));
+            own.map_or((None, lack.detail.as_str()), |(run, what)| (Some(run), what))
+        });
     // A run with no results at all is named once, with its status.
     let is_empty_run = |detail: &str| {
         let without = |name: &str| assessment.runs_without_results.iter().any(|run| run.name == name);

@@ -127,7 +127,7 @@ pub fn check_and_keep(name: &str, report: &Report) {
 fn assert_inert(html: &str, more_elements: &str) {
     const ELEMENTS: &str = "article section div p span strong code pre h2 h3 ul ol li dl dt dd table thead tbody tr th td \
         blockquote aside details summary figure figcaption a svg path rect text";
-    const ATTRIBUTES: &str = "class lang charset name content http-equiv scope tabindex rel role aria-hidden aria-label \
+    const ATTRIBUTES: &str = "class lang charset name content http-equiv scope colspan data-title tabindex rel role aria-hidden aria-label \
         viewBox d x y width height opacity text-anchor";
     let mut reader = quick_xml::Reader::from_str(html);
     loop {

@@ -129,7 +129,7 @@ fn the_fragment_has_results_and_scoped_styles() {
     assert!(
         STYLESHEET
             .lines()
-            .filter(|line| line.ends_with('{') && !line.starts_with("@media"))
+            .filter(|line| line.ends_with('{') && !line.starts_with('@'))
             .all(|line| line.trim().starts_with(".bioagent-report"))
     );
 }

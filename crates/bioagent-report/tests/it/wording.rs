@@ -48,7 +48,7 @@ fn a_shown_value_never_contradicts_its_verdict() {
         assert_eq!(cells[5].contains("fail"), found < 95_000, "{row}");
     }
     assert_says(&markdown(of_indels(&[94_999])), &["is 0.94999, 0.00001 below its threshold of 0.95"]);
-    assert_says(&markdown(of_indels(&[95_001])), &["**1 pass is uncertain**"]);
+    assert_says(&markdown(of_indels(&[95_001])), &["> - **An interval reaches below its threshold.**"]);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn many_runs_stay_short() {
     let text = report.markdown();
     assert_says(&text, &["to HG002_run064)", "**Downward drift.**", "earlier passing runs are not shown"]);
     assert!(text.lines().count() < 140 && !text.contains("HG002_run010"), "{text}");
-    assert_says(&report.html(), &["<td>HG002_run010</td>", "Levey-Jennings", "Sign-off"]);
+    assert_says(&report.html(), &[">HG002_run010</td>", "Levey-Jennings", "Sign-off"]);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn unavailable_is_never_none() {
     assert_says(
         &text,
         &[
-            "**Verdict: INCOMPLETE.** Run a passes. Reproducibility is unknown. This is not a pass.",
+            "**Verdict: INCOMPLETE.** Reproducibility is unknown. Run a passes. This is not a pass.",
             "Unavailable. Reproducibility is unknown, since the service failed",
             "Unavailable. Alerts may be active, but the service failed",
             "Unavailable. Relevant papers may exist, but the service failed",
