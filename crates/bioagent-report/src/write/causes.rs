@@ -1,6 +1,6 @@
 //! What each pattern in the evidence usually means, and how to find out.
 
-use bioagent_qc::{Assessment, Explanation, Finding, Observation, Pattern};
+use bioagent_qc::{Assessment, Explanation, Finding, Observation, Pattern, Verdict};
 
 use super::words;
 use crate::document::{Block, Step};
@@ -10,7 +10,9 @@ const FEW_OBSERVATIONS: usize = 2;
 const MOST_OBSERVATIONS: usize = 8;
 
 pub fn blocks(assessment: &Assessment) -> Vec<Block> {
-    let Explanation { causes, others, unexplained } = assessment.explanation();
+    let Explanation { causes, mut others, unexplained } = assessment.explanation();
+    // The banner has what qualifies a pass.
+    others.retain(|finding| assessment.verdict != Verdict::Pass || !finding.pattern.qualifies_a_pass());
     let bullets = |findings: &[Finding]| {
         Block::Bullets(findings.iter().map(|finding| describe(assessment, finding)).collect())
     };
