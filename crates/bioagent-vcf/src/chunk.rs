@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read};
 use flate2::bufread::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
+use crate::bcf;
 use crate::error::Cause;
 use crate::input::{BGZF_HEADER, Compression, Input, bgzf_block_size, check_expansion};
 
@@ -41,9 +42,33 @@ impl Read for Hashed<'_> {
     }
 }
 
-enum Stream<'a> {
+/// A file that one thread at a time can read.
+enum Serial<'a> {
     Plain(Hashed<'a>),
     Gzip(Box<MultiGzDecoder<BufReader<Hashed<'a>>>>),
+}
+
+impl<'a> Serial<'a> {
+    fn file(&self) -> &Hashed<'a> {
+        match self {
+            Self::Plain(file) => file,
+            Self::Gzip(decoder) => decoder.get_ref().get_ref(),
+        }
+    }
+}
+
+impl Read for Serial<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self {
+            Self::Plain(file) => file.read(buffer),
+            Self::Gzip(decoder) => decoder.read(buffer),
+        }
+    }
+}
+
+enum Stream<'a> {
+    Text(Serial<'a>),
+    Bcf(Box<bcf::Text<BufReader<Serial<'a>>>>),
     Bgzf(BufReader<Hashed<'a>>),
 }
 
@@ -56,10 +81,14 @@ impl<'a> Chunker<'a> {
     pub fn new(input: &'a Input) -> Result<Self, Cause> {
         let file = Hashed { file: input.rewound()?, sha256: Sha256::new(), bytes: 0 };
         let buffered = |file| BufReader::with_capacity(READ_BUFFER, file);
+        let serial = |file| match input.compression {
+            Compression::None => Serial::Plain(file),
+            Compression::Gzip | Compression::Bgzf => Serial::Gzip(Box::new(MultiGzDecoder::new(buffered(file)))),
+        };
         let stream = match input.compression {
-            Compression::None => Stream::Plain(file),
-            Compression::Gzip => Stream::Gzip(Box::new(MultiGzDecoder::new(buffered(file)))),
+            _ if input.is_bcf => Stream::Bcf(Box::new(bcf::Text::new(BufReader::new(serial(file))))),
             Compression::Bgzf => Stream::Bgzf(buffered(file)),
+            Compression::None | Compression::Gzip => Stream::Text(serial(file)),
         };
         Ok(Self { stream, text_bytes: 0 })
     }
@@ -69,8 +98,8 @@ impl<'a> Chunker<'a> {
         chunk.bytes.clear();
         chunk.is_compressed = matches!(self.stream, Stream::Bgzf(_));
         self.text_bytes += match &mut self.stream {
-            Stream::Plain(file) => file.take(CHUNK_TEXT as u64).read_to_end(&mut chunk.bytes)?,
-            Stream::Gzip(decoder) => decoder.take(CHUNK_TEXT as u64).read_to_end(&mut chunk.bytes)?,
+            Stream::Text(text) => text.take(CHUNK_TEXT as u64).read_to_end(&mut chunk.bytes)?,
+            Stream::Bcf(text) => text.take(CHUNK_TEXT as u64).read_to_end(&mut chunk.bytes)?,
             Stream::Bgzf(file) => read_blocks(file, &mut chunk.bytes)?,
         } as u64;
         check_expansion(self.bytes_read(), self.text_bytes)?;
@@ -87,8 +116,8 @@ impl<'a> Chunker<'a> {
 
     fn file(&self) -> &Hashed<'a> {
         match &self.stream {
-            Stream::Plain(file) => file,
-            Stream::Gzip(decoder) => decoder.get_ref().get_ref(),
+            Stream::Text(text) => text.file(),
+            Stream::Bcf(text) => text.get_ref().get_ref().file(),
             Stream::Bgzf(file) => file.get_ref(),
         }
     }

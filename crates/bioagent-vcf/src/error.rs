@@ -47,8 +47,10 @@ pub enum Cause {
     Empty,
     #[error("is not a VCF: it does not start with ##fileformat=VCF")]
     NotVcf,
-    #[error("is BCF; convert it with bcftools view -Oz")]
-    Bcf,
+    #[error("is cut off: the BCF data ends early")]
+    CutOffBcf,
+    #[error("is damaged: a BCF record is not valid")]
+    BadBcf,
     #[error("is UTF-16 text; save it as UTF-8")]
     Utf16,
     #[error("its lines end in a bare carriage return; save it with Unix or Windows line ends")]
@@ -105,8 +107,14 @@ pub enum Cause {
     TooManyContigs,
     #[error("has more than the limit of {} alleles at one site", limits::ALLELES_AT_A_SITE)]
     TooManyAlleles,
-    #[error("is not a BED line (a contig, then a start and an end in plain digits): {0:?}")]
+    #[error("is not a BED line (a contig, then a start and an end in whole numbers): {0:?}")]
     NotBed(String),
+    #[error("{0} may have lost digits in a spreadsheet; format the column as Number and save it again")]
+    RoundedPosition(String),
+    #[error("{0} could be a position with a decimal point or with its thousands set apart; write it in plain digits")]
+    AmbiguousPosition(String),
+    #[error("commas part both its columns and, it seems, its thousands; write positions in plain digits")]
+    AmbiguousCommas,
     #[error("the region ends at {end}, which is not after its start at {start} (BED starts count from 0)")]
     EmptyRegion { start: u32, end: u32 },
     #[error("holds no regions")]
@@ -127,6 +135,10 @@ impl Cause {
 
 impl From<io::Error> for Cause {
     fn from(error: io::Error) -> Self {
+        let error = match error.downcast::<Self>() {
+            Ok(cause) => return cause,
+            Err(error) => error,
+        };
         match error.kind() {
             io::ErrorKind::UnexpectedEof => Self::CutOffGzip,
             io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => Self::Damaged(error.to_string()),

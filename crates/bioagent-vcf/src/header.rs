@@ -90,7 +90,6 @@ fn check_start(start: &[u8]) -> Result<(), Cause> {
     let declares_vcf = |line: &[u8]| line.starts_with(b"##fileformat=VCF");
     match start.trim_ascii_start() {
         [] => Err(Cause::Empty),
-        [b'B', b'C', b'F', 2, ..] => Err(Cause::Bcf),
         [0xff, 0xfe, b'#', 0, b'#', ..] | [0xfe, 0xff, 0, b'#', 0, b'#', ..] => Err(Cause::Utf16),
         text if text.starts_with(b"#CHROM\tPOS\t") => Ok(()),
         text if text.split(|&byte| byte == b'\n').take_while(is_header).any(declares_vcf) => Ok(()),

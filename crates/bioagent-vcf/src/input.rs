@@ -6,6 +6,7 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
+use crate::bcf;
 use crate::error::{Cause, Fault};
 use crate::limits;
 
@@ -27,6 +28,7 @@ pub struct Input {
     pub file: File,
     pub bytes: u64,
     pub compression: Compression,
+    pub is_bcf: bool,
 }
 
 impl Input {
@@ -43,7 +45,10 @@ impl Input {
             [0x1f, 0x8b, ..] => Compression::Gzip,
             _ => Compression::None,
         };
-        Ok(Self { file, bytes: metadata.len(), compression })
+        let input = Self { file, bytes: metadata.len(), compression, is_bcf: false };
+        let mut magic = Vec::new();
+        input.decompressed()?.take(bcf::MAGIC.len() as u64).read_to_end(&mut magic)?;
+        Ok(Self { is_bcf: magic == bcf::MAGIC, ..input })
     }
 
     /// The file, from its first byte.
@@ -52,12 +57,19 @@ impl Input {
         Ok(&self.file)
     }
 
-    pub fn lines(&self) -> Result<Lines<'_>, Cause> {
+    fn decompressed(&self) -> Result<Box<dyn Read + '_>, Cause> {
         let file = self.rewound()?;
-        let mut text: Box<dyn Read> = match self.compression {
+        Ok(match self.compression {
             Compression::None => Box::new(file),
             Compression::Gzip | Compression::Bgzf => Box::new(MultiGzDecoder::new(file)),
-        };
+        })
+    }
+
+    pub fn lines(&self) -> Result<Lines<'_>, Cause> {
+        let mut text = self.decompressed()?;
+        if self.is_bcf {
+            text = Box::new(bcf::Text::new(BufReader::new(text)));
+        }
         // A decoder may hand over a few bytes at a time, which would be too few to peek at.
         let mut start = Vec::new();
         text.by_ref().take(PEEK_BYTES).read_to_end(&mut start)?;

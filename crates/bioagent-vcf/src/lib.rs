@@ -5,6 +5,7 @@
 //! This crate knows nothing of agents, thresholds or verdicts.
 
 mod allele;
+mod bcf;
 mod choice;
 mod chunk;
 mod collect;

@@ -35,9 +35,9 @@ pub struct Sniffed {
     pub columns: Vec<String>,
 }
 
-/// Says what a file is, from its content, whether plain, gzip or BGZF.
+/// Says what a file is, from its content, whether plain, gzip or BGZF. BCF counts as VCF.
 ///
-/// A VCF whose header or end is damaged is an error, and so is BCF. Damage further in, or at the end of
+/// A VCF whose header or end is damaged is an error. Damage further in, or at the end of
 /// a gzip file that is not BGZF, is found by [`compare`](crate::compare).
 pub fn sniff(path: &Path) -> Result<Sniffed, Error> {
     look(path).map_err(|fault| fault.in_file(path))
@@ -60,7 +60,7 @@ fn look(path: &Path) -> Result<Sniffed, Fault> {
     }
     let survey = Survey::read(&mut lines)?;
     input.check_bgzf_end()?;
-    if input.compression == Compression::None && !input.ends_with(b"\n")? {
+    if input.compression == Compression::None && !input.is_bcf && !input.ends_with(b"\n")? {
         return Err(Cause::CutOffLine.into());
     }
     Ok(Sniffed { kind: kind(&header, &survey), columns: header.samples })

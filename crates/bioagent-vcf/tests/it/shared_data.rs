@@ -134,3 +134,29 @@ fn each_callers_case_gives_its_icc() {
     assert_eq!(columns, [("CTRL_rep1".into(), true), ("CTRL_rep2".into(), true)]);
     assert_eq!(sniff(&data().join("cases/cnv-beside/CTRL.cnv.vcf")).unwrap().kind, Kind::Structural);
 }
+
+#[test]
+#[ignore = "needs CANDOR_TEST_DATA and bcftools"]
+fn what_bcftools_makes_of_a_file_gives_the_same_figures() {
+    for (name, sample) in [
+        ("NA12878_chr20_gatk4.g.vcf", "NA12878"),
+        ("NA12878_chr20_gatk4_dragenmode.vcf", "NA12878"),
+        ("bcftools_call_3samples.vcf", "HG00101"),
+        ("mutect2_tumor_only.vcf.gz", "TUMOR"),
+        ("strelka2_germline.vcf.gz", "TUMOR"),
+        ("trio_glnexus.vcf.gz", "NA12892_18"),
+    ] {
+        let (path, folder) = (data().join("vcf").join(name), Folder::new());
+        let beside = |other| {
+            compare(sample, &[("a".into(), path.clone()), ("b".into(), other)], Default::default(), &|_, _| {}).unwrap()
+        };
+        let expected = beside(folder.write("copy.vcf", text(&path) + "\n")).overall;
+        for format in ["-Ob", "-Ou"] {
+            let output = std::process::Command::new("bcftools").args(["view", format]).arg(&path).output().unwrap();
+            assert!(output.status.success(), "{name}");
+            let bcf = folder.write("copy.bcf", output.stdout);
+            assert_eq!(sniff(&bcf).unwrap(), sniff(&path).unwrap(), "{name}");
+            assert_eq!(beside(bcf).overall, expected, "{name}");
+        }
+    }
+}

@@ -38,7 +38,7 @@ fn a_damaged_vcf_is_an_error() {
     {
         assert!(kind(cut).unwrap_err().contains("cut off"));
     }
-    assert_eq!(kind(bgzf("BCF\x02\x02", 99)).unwrap_err(), "file: is BCF; convert it with bcftools view -Oz");
+    assert_eq!(kind(bgzf("BCF\x02\x02", 99)).unwrap_err(), "file: is cut off: the BCF data ends early");
 }
 
 /// A file that declares keys such as "INFO/END", with records of "REF ALT INFO [FORMAT SAMPLE]".
