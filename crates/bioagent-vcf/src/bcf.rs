@@ -111,9 +111,11 @@ fn render(mut site: Bytes, mut samples: Bytes, names: &Dictionary, line: &mut Ve
         let series = series.collect::<Result<Vec<_>, Cause>>()?;
         column(line, b':', &series, |(key, _), line| names.write_key(*key, line))?;
         for sample in 0..sample_count {
-            column(line, b':', &series, |(key, series), line| match series.of(sample).ok_or_else(damaged)? {
-                value if names.is_genotype(*key) => value.write_genotype(line),
-                value => value.write(line),
+            column(line, b':', &series, |(key, series), line| {
+                match series.of(sample).ok_or_else(damaged)? {
+                    value if names.is_genotype(*key) => value.write_genotype(line),
+                    value => value.write(line),
+                }
             })?;
         }
     }

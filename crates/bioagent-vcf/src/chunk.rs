@@ -83,7 +83,9 @@ impl<'a> Chunker<'a> {
         let buffered = |file| BufReader::with_capacity(READ_BUFFER, file);
         let serial = |file| match input.compression {
             Compression::None => Serial::Plain(file),
-            Compression::Gzip | Compression::Bgzf => Serial::Gzip(Box::new(MultiGzDecoder::new(buffered(file)))),
+            Compression::Gzip | Compression::Bgzf => {
+                Serial::Gzip(Box::new(MultiGzDecoder::new(buffered(file))))
+            }
         };
         let stream = match input.compression {
             _ if input.is_bcf => Stream::Bcf(Box::new(bcf::Text::new(BufReader::new(serial(file))))),

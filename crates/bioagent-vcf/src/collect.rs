@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::allele::{Allele, Class, contig_key};
+use crate::bed::Span;
 use crate::convention::Usage;
 use crate::error::{Cause, Fault, excerpt};
 use crate::limits;
 use crate::record::{Batch, Parser, Run};
-use crate::regions::{Regions, Span};
+use crate::regions::Regions;
 use crate::spool::Spool;
 use crate::tally::Moments;
 

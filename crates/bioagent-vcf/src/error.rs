@@ -111,10 +111,14 @@ pub enum Cause {
     NotBed(String),
     #[error("{0} may have lost digits in a spreadsheet; format the column as Number and save it again")]
     RoundedPosition(String),
-    #[error("{0} could be a position with a decimal point or with its thousands set apart; write it in plain digits")]
+    #[error(
+        "{0} could be a position with a decimal point or with its thousands set apart; write it in plain digits"
+    )]
     AmbiguousPosition(String),
-    #[error("commas part both its columns and, it seems, its thousands; write positions in plain digits")]
-    AmbiguousCommas,
+    #[error("what parts the columns may also set thousands apart: {0:?}; put tabs between the columns")]
+    AmbiguousSeparator(String),
+    #[error("is a workbook or a zip archive; save the regions as tab-separated text or CSV")]
+    Workbook,
     #[error("the region ends at {end}, which is not after its start at {start} (BED starts count from 0)")]
     EmptyRegion { start: u32, end: u32 },
     #[error("holds no regions")]

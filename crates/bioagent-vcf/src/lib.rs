@@ -6,6 +6,7 @@
 
 mod allele;
 mod bcf;
+mod bed;
 mod choice;
 mod chunk;
 mod collect;
@@ -35,6 +36,7 @@ mod warning;
 
 use std::path::PathBuf;
 
+pub use bed::ungrouped;
 pub use comparison::{
     Agreement, BlandAltman, Cell, Comparison, Density, Measure, Pair, Replicate, Restriction, Undefined,
 };

@@ -44,7 +44,8 @@ impl Dictionary {
             let fields = |start: &str| line.strip_prefix(start.as_bytes());
             if let Some(fields) = fields("##contig=<") {
                 contigs.declare(fields);
-            } else if let Some(fields) = ["##FILTER=<", "##INFO=<", "##FORMAT=<"].into_iter().find_map(fields) {
+            } else if let Some(fields) = ["##FILTER=<", "##INFO=<", "##FORMAT=<"].into_iter().find_map(fields)
+            {
                 keys.declare(fields);
             }
         }

@@ -97,12 +97,15 @@ impl<'a> Value<'a> {
 
     /// The lowest number of each width stands for a missing one, and the next ends the vector.
     fn signed(&self) -> impl Iterator<Item = Option<i32>> + use<'a> {
-        let (bytes, width) = if let Type::Integer(width) = self.kind { (self.bytes, width) } else { (&[][..], 1) };
+        let (bytes, width) =
+            if let Type::Integer(width) = self.kind { (self.bytes, width) } else { (&[][..], 1) };
         let spare_bits = 32 - 8 * width;
         let missing = i32::MIN >> spare_bits;
         bytes
             .chunks_exact(width)
-            .map(move |bytes| bytes.iter().rev().fold(0, |n, &byte| n << 8 | i32::from(byte)) << spare_bits >> spare_bits)
+            .map(move |bytes| {
+                bytes.iter().rev().fold(0, |n, &byte| n << 8 | i32::from(byte)) << spare_bits >> spare_bits
+            })
             .take_while(move |&number| number != missing + 1)
             .map(move |number| (number != missing).then_some(number))
     }
@@ -119,7 +122,12 @@ impl<'a> Value<'a> {
             Type::Float => {
                 let words = self.bytes.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes));
                 let floats = words.take_while(|&bits| bits != END_OF_FLOATS);
-                join(line, b',', floats.map(|bits| (bits != MISSING_FLOAT).then(|| f32::from_bits(bits))), write_number)
+                join(
+                    line,
+                    b',',
+                    floats.map(|bits| (bits != MISSING_FLOAT).then(|| f32::from_bits(bits))),
+                    write_number,
+                )
             }
             Type::Character => {
                 let text = self.bytes.split(|&byte| byte == 0).next().filter(|text| !text.is_empty());
@@ -137,7 +145,8 @@ impl<'a> Value<'a> {
         if !matches!(self.kind, Type::Integer(_)) {
             return self.write(line);
         }
-        let alleles = self.signed().map(|copy| copy.map(|copy| (copy >> 1) - 1).filter(|&allele| allele != -1));
+        let alleles =
+            self.signed().map(|copy| copy.map(|copy| (copy >> 1) - 1).filter(|&allele| allele != -1));
         join(line, b'/', alleles, write_number)
     }
 }

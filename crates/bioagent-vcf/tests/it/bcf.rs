@@ -30,7 +30,10 @@ fn bcf_gives_the_figures_of_its_text() {
         let found = compared(&[TEXT, &file]);
         assert_eq!(found.overall, expected.overall);
         let digest = <sha2::Sha256 as sha2::Digest>::digest(&file);
-        assert_eq!(found.replicates[1].sha256, digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+        assert_eq!(
+            found.replicates[1].sha256,
+            digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>()
+        );
         let seen = sniff(&Folder::new().write("file", file)).unwrap();
         assert_eq!((seen.kind, seen.columns), (Kind::Vcf, vec!["other".into(), "HG001".into()]));
     }
@@ -40,7 +43,8 @@ fn bcf_gives_the_figures_of_its_text() {
 fn a_bcf_that_is_cut_off_is_refused() {
     let (folder, plain) = (Folder::new(), uncompressed());
     let ends = record_ends(&plain);
-    let within_records = (4..plain.len()).filter(|length| !ends.contains(length)).map(|length| &plain[..length]);
+    let within_records =
+        (4..plain.len()).filter(|length| !ends.contains(length)).map(|length| &plain[..length]);
     for cut in (2..BCF.len()).map(|length| &BCF[..length]).chain(within_records) {
         let message = folder.message(folder.compare(&[TEXT, cut], None).unwrap_err());
         assert!(message.starts_with("b.vcf") && message.contains("cut off"), "at {}: {message}", cut.len());

@@ -53,9 +53,14 @@ fn a_bad_bed_file_is_refused() {
         ("track name=empty\n", "panel.bed: holds no regions"),
         ("1\t20\t10\n", "panel.bed, line 1: the region ends at 10, which is not after its start at 20"),
         ("1\t10\t10\n", "panel.bed, line 1: the region ends at 10"),
-        ("1\t1,000\t2,000\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
-        ("1\t1 000\t2 000\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
-        ("1\t1.23E+08\t1.24E+08\n", "panel.bed, line 1: is not a BED line"),
+        ("1\t1.23E+08\t1.24E+08\n", "panel.bed, line 1: 1.23E+08 may have lost digits in a spreadsheet"),
+        ("1\t5\t900.000\n", "panel.bed, line 1: 900.000 could be a position with a decimal point or"),
+        ("1,1,200,9,500\n", "panel.bed, line 1: what parts the columns may also set thousands apart"),
+        ("1 900 9 000\n", "panel.bed, line 1: what parts the columns may also set thousands apart"),
+        ("1\t5\t9,5\n", "panel.bed, line 1: is not a BED line"),
+        ("1\t5\t90,00,0\n", "panel.bed, line 1: is not a BED line"),
+        ("chrX\t5\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
+        ("PK\x03\x04", "panel.bed: is a workbook"),
         ("1\t-1\t9\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
         ("chr1:10-20\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
         ("@HD\tVN:1.6\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
@@ -68,4 +73,21 @@ fn a_bad_bed_file_is_refused() {
     }
     assert!(within(bgzf_block(b"1\t5\t9\n")).unwrap_err().contains("cut off"));
     assert!(within(&gzip("1\t5\t9\n")[..20]).unwrap_err().contains("cut off"));
+}
+
+#[test]
+fn positions_are_read_as_a_spreadsheet_shows_them() {
+    for bed in [
+        "chr1\t900\t1,209,000",
+        "chr1\t900.0\t1209000.00",
+        "chr1\t900\t1 209 000\t5\" UTR",
+        "chr1 900 1,209,000",
+        "chr1;900,00;1.209.000,00",
+        "chr1\t9.00E+02\t1.209000E+06",
+        "\u{feff}\"Panel 2, from 2026\",,\r\nExported 2026-01-04\r\n\"chr1\",900,\"1,209,000\",\"a, b\"\r\n",
+        "chr1,900,1209000,100,200",
+    ] {
+        let regions = Regions::read(&Folder::new().write("panel.bed", bed)).unwrap();
+        assert_eq!((regions.count(), regions.bases()), (1, 1_208_100), "{bed}");
+    }
 }

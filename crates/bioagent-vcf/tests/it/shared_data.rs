@@ -148,11 +148,18 @@ fn what_bcftools_makes_of_a_file_gives_the_same_figures() {
     ] {
         let (path, folder) = (data().join("vcf").join(name), Folder::new());
         let beside = |other| {
-            compare(sample, &[("a".into(), path.clone()), ("b".into(), other)], Default::default(), &|_, _| {}).unwrap()
+            compare(
+                sample,
+                &[("a".into(), path.clone()), ("b".into(), other)],
+                Default::default(),
+                &|_, _| {},
+            )
+            .unwrap()
         };
         let expected = beside(folder.write("copy.vcf", text(&path) + "\n")).overall;
         for format in ["-Ob", "-Ou"] {
-            let output = std::process::Command::new("bcftools").args(["view", format]).arg(&path).output().unwrap();
+            let output =
+                std::process::Command::new("bcftools").args(["view", format]).arg(&path).output().unwrap();
             assert!(output.status.success(), "{name}");
             let bcf = folder.write("copy.bcf", output.stdout);
             assert_eq!(sniff(&bcf).unwrap(), sniff(&path).unwrap(), "{name}");

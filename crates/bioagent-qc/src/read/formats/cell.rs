@@ -1,5 +1,7 @@
 //! One value of a table, and the checks that tie it to the others.
 
+use bioagent_vcf::ungrouped;
+
 use super::Flaw;
 use crate::evidence::Accuracy;
 use crate::value::{Finite, Ratio};
@@ -100,15 +102,4 @@ pub(super) fn confirm_metrics(accuracy: &Accuracy, printed: [Option<Cell<'_>>; 3
 /// Checks that a total is the sum of its parts.
 pub(super) fn confirm_total(total: Cell<'_>, sum: u64) -> Result<(), Flaw> {
     if total.count()? == sum { Ok(()) } else { Err(total.flaw(&format!("but its parts add up to {sum}"))) }
-}
-
-/// The digits of `3,365,127` or `3.365.127`. A count has no fraction, so `8.330` is not ambiguous.
-fn ungrouped(text: &str) -> Option<String> {
-    let separator = text.chars().find(|c| [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'].contains(c))?;
-    let (first, rest) = text.split_once(separator)?;
-    let rest = [".00", ",00", ".0", ",0"].iter().find_map(|zeros| rest.strip_suffix(zeros)).unwrap_or(rest);
-    let is_grouped = (1..=3).contains(&first.len())
-        && !first.starts_with('0')
-        && rest.split(separator).all(|group| group.len() == 3);
-    is_grouped.then(|| format!("{first}{}", rest.replace(separator, "")))
 }
