@@ -70,7 +70,7 @@ impl Analyst {
         let gap = |missing: &Missing| Gap::new(missing.tool.name(), Class::Missing, &missing.detail);
         state.gaps.extend(assessment.missing.iter().filter(is_new).map(gap));
 
-        let skipped = self.reason_not_to_search(&assessment);
+        let skipped = self.reason_not_to_search(&assessment, context);
         state.judged = Some(Judged {
             evidence: basis.evidence,
             assessment,
@@ -88,11 +88,13 @@ impl Analyst {
         Ok(if skipped.is_none() { Step::Query } else { Step::Write })
     }
 
-    fn reason_not_to_search(&self, assessment: &Assessment) -> Option<NotSearched> {
+    fn reason_not_to_search(&self, assessment: &Assessment, context: &Context<'_>) -> Option<NotSearched> {
+        // What calls for an explanation may have changed since the journal was written.
+        let searched = context.recorded_step().map(|step| step == Step::Query.to_string());
         match self.settings.literature {
             _ if self.settings.offline => Some(NotSearched::Offline),
             LiteratureMode::Never => Some(NotSearched::TurnedOff),
-            LiteratureMode::Auto if !assessment.has_something_to_explain() => {
+            LiteratureMode::Auto if !searched.unwrap_or(assessment.has_something_to_explain()) => {
                 Some(NotSearched::NothingToExplain)
             }
             LiteratureMode::Auto | LiteratureMode::Always => None,

@@ -184,7 +184,7 @@ fn by_code(intent: &Intent, subject: &Subject) -> Result<Answer, Gap> {
         Intent::WhatIf(changes) => {
             let unfit =
                 |error: bioagent_qc::JudgeError| Gap::new(WHAT_IF, Class::Arguments, error.to_string());
-            let what_if = what_if(&subject.basis, changes).map_err(unfit)?;
+            let what_if = what_if(&subject.basis, subject.assessment.verdict, changes).map_err(unfit)?;
             return Ok(Answer { text: what_if.to_string(), writer: "builtin", what_ifs: vec![what_if] });
         }
         Intent::WhichFailed(metrics) if !metrics.is_empty() => {

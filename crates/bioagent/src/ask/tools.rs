@@ -76,7 +76,8 @@ pub(super) fn readers(subject: &Arc<Subject>) -> Result<Vec<Reader>, Error> {
 /// What the tool `name` finds.
 pub(super) fn read(subject: &Subject, name: &str, arguments: &Value) -> Result<Reading, Fault> {
     let Some((topic, ..)) = TOPICS.into_iter().find(|(_, tool, _)| *tool == name) else {
-        let recomputed = what_if(&subject.basis, &changes(arguments)?).map_err(bad_arguments)?;
+        let recomputed = what_if(&subject.basis, subject.assessment.verdict, &changes(arguments)?)
+            .map_err(bad_arguments)?;
         return Ok(Reading::WhatIf(Box::new(recomputed)));
     };
     let runs = &subject.assessment.runs;

@@ -76,8 +76,8 @@ pub struct RunChange {
     pub after: Option<Verdict>,
 }
 
-/// Judges the run's evidence again. It reads and stores nothing.
-pub fn what_if(basis: &Basis, changes: &Changes) -> Result<WhatIf, JudgeError> {
+/// Judges the run's evidence again. `stored` is the verdict in its report. It reads and stores nothing.
+pub fn what_if(basis: &Basis, stored: Verdict, changes: &Changes) -> Result<WhatIf, JudgeError> {
     let before = judge(&basis.evidence, &basis.criteria)?;
     let after = judge(&basis.evidence, &changes.laid_over(&basis.criteria))?;
     let (was, now) = (verdicts(&before), verdicts(&after));
@@ -93,6 +93,12 @@ pub fn what_if(basis: &Basis, changes: &Changes) -> Result<WhatIf, JudgeError> {
         after,
     };
     let failing = after.runs.iter().filter(|run| run.verdict == Verdict::Fail);
+    let outdated = (stored != before.verdict).then(|| {
+        format!(
+            "The report says {stored}, by an earlier release's rules. With nothing changed, this one says {}",
+            before.verdict
+        )
+    });
     Ok(WhatIf {
         before: before.verdict,
         after: after.verdict,
@@ -102,7 +108,7 @@ pub fn what_if(basis: &Basis, changes: &Changes) -> Result<WhatIf, JudgeError> {
         changed_runs: changed_runs.collect(),
         failing_runs: failing.map(|run| run.name.clone()).collect(),
         failed_checks: failures(&after),
-        notes: notes(changes, &after),
+        notes: outdated.into_iter().chain(notes(changes, &after)).collect(),
         assessment: after,
     })
 }

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 
 use bioagent_report::{Literature, Paper};
 use candor::{Call, Context, Halt};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::pubmed::PubMed;
@@ -34,6 +35,11 @@ impl Search {
     /// Tries the next query. One that finds only retracted papers has found nothing.
     pub async fn next(&mut self, pubmed: &PubMed, context: &mut Context<'_>) -> Result<Literature, Halt> {
         let term = self.untried.pop_front().ok_or_else(|| Halt::error("there is no query left"))?.to_string();
+        // The rules that choose a query may have changed since the journal was written.
+        let term = match context.recorded_arguments().map(Lookup::deserialize) {
+            Some(Ok(Lookup::Term(recorded))) => recorded,
+            _ => term,
+        };
         self.tried.push(term.clone());
         let queries = self.tried.clone();
         let Some(Hits { pmids, .. }) = look_up(pubmed, Lookup::Term(term), context).await? else {

@@ -67,11 +67,12 @@ pub(super) async fn what_if(store: &Store, arguments: Value) -> anyhow::Result<C
         filter,
     };
     ensure!(changes != Changes::default(), "give `thresholds`, `last`, `since`, `runs` or `filter`");
-    let RunResult { outcome, gaps, .. } = analysis(store, &id).await?;
-    let basis = Stored::load(store, &id).await?.basis()?.filter(|_| has_answer(outcome));
-    let basis =
+    let result = analysis(store, &id).await?;
+    let (verdict, RunResult { outcome, gaps, .. }) = (crate::verdict(&result), result);
+    let basis = Stored::load(store, &id).await?.basis()?.zip(verdict);
+    let (basis, verdict) =
         basis.with_context(|| format!("analysis {id} was refused, so there is nothing to judge again"))?;
-    let found = ask::what_if(&basis, &changes)?;
+    let found = ask::what_if(&basis, verdict, &changes)?;
     let text = match gaps.iter().map(bioagent_report::describe_gap).collect::<Vec<_>>().as_slice() {
         [] => found.to_string(),
         lacked => format!("PARTIAL: this rests on an analysis with gaps. {}.\n\n{found}", lacked.join("; ")),

@@ -168,6 +168,17 @@ impl<'a> Context<'a> {
         self.budget.usage()
     }
 
+    /// In a resume or replay, the step that the journal has next. A choice that a later version of the
+    /// agent would make otherwise can follow it, so that stored runs still replay.
+    pub fn recorded_step(&self) -> Option<&str> {
+        self.past_steps.front().map(String::as_str)
+    }
+
+    /// As [`recorded_step`](Self::recorded_step), for the arguments of the next call.
+    pub fn recorded_arguments(&self) -> Option<&Value> {
+        self.past_calls.get(&self.next_call)?.asked.get("arguments")
+    }
+
     /// Makes one call.
     pub async fn call(&mut self, call: Call<'_>) -> Result<CallResult, Halt> {
         self.call_all(vec![call]).await?.pop().ok_or_else(|| Halt::error("a call gave no result"))
