@@ -25,7 +25,7 @@ pub use findings::Explanation;
 pub use metric::*;
 pub use read::*;
 pub use stats::{Interval, MannKendall, mann_kendall, wilson};
-pub use value::{Finite, InvalidValue, Ratio, SampleId};
+pub use value::{Finite, InvalidValue, Ratio, SampleId, did_you_mean};
 pub use verdict::JudgeError;
 
 pub fn judge(evidence: &Evidence, criteria: &Criteria) -> Result<Assessment, JudgeError> {

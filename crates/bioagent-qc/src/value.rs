@@ -116,9 +116,15 @@ impl SampleId {
         &self.0
     }
 
-    /// Whether `text` holds this ID as a whole word, in any letter case.
-    pub fn is_word_in(&self, text: &str) -> bool {
-        holds_word(text, &self.0)
+    /// The few of `known` for which this ID may be a slip, nearest first.
+    pub fn near_misses<'a>(&self, known: impl IntoIterator<Item = &'a Self>) -> Vec<Self> {
+        let bare = |id: &Self| id.0.to_lowercase().replace(['.', '_', '-'], "");
+        let typed = bare(self);
+        let slips = if typed.chars().count() < 8 { 1 } else { 2 };
+        let distances = known.into_iter().map(|id| (strsim::osa_distance(&typed, &bare(id)), id));
+        let mut near: Vec<_> = distances.filter(|&(distance, id)| distance <= slips && id != self).collect();
+        near.sort();
+        near.into_iter().take(3).map(|(_, id)| id.clone()).collect()
     }
 }
 
@@ -131,6 +137,10 @@ impl FromStr for SampleId {
             "the sample ID is empty".to_owned()
         } else if id.chars().count() > Self::MAX_LENGTH {
             format!("the sample ID is longer than {} characters", Self::MAX_LENGTH)
+        } else if id.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(InvalidValue(format!(
+                "the sample ID {id:?} is not UTF-8 text; save its file as UTF-8"
+            )));
         } else if let Some(bad) = id.chars().find(|&c| !c.is_alphanumeric() && !"._-+".contains(c)) {
             format!("the sample ID {id:?} holds {bad:?}")
         } else if !id.starts_with(char::is_alphanumeric) {
@@ -148,12 +158,10 @@ impl fmt::Display for SampleId {
     }
 }
 
-fn holds_word(text: &str, word: &str) -> bool {
-    let (text, word) = (text.to_lowercase(), word.to_lowercase());
-    text.char_indices().filter_map(|(at, _)| text.split_at_checked(at)).any(|(before, rest)| {
-        !before.ends_with(char::is_alphanumeric)
-            && rest.strip_prefix(&word).is_some_and(|after| !after.starts_with(char::is_alphanumeric))
-    })
+/// `None` if there is nothing to suggest.
+pub fn did_you_mean(near: &[SampleId]) -> Option<String> {
+    let names: Vec<&str> = near.iter().map(SampleId::as_str).collect();
+    (!near.is_empty()).then(|| format!("did you mean {}?", names.join(" or ")))
 }
 
 /// Reads an ISO 8601 date or time. One without an offset is taken as UTC, so that the machine's

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use bioagent_qc::Criteria;
+use bioagent_qc::{Criteria, PathPattern};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -27,6 +27,9 @@ pub struct Settings {
     pub files: FileAccess,
     /// A BED file that restricts the comparison of replicate VCFs.
     pub regions: Option<PathBuf>,
+    /// How paths below a folder name samples and runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<PathPattern>,
     /// Which column of a joint VCF is read, in place of the sample's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub column: Option<String>,

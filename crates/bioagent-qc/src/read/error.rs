@@ -7,15 +7,36 @@ use serde::{Deserialize, Serialize};
 
 use super::formats::Flaw;
 use crate::evidence::Skipped;
-use crate::value::{SampleId, short_list};
+use crate::value::{SampleId, did_you_mean, short_list};
+
+pub(super) const DOUBTS_SHOWN: usize = 12;
 
 /// The message names the file and the cause, and [`Self::advice`] says what to do.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 pub enum ReadError {
-    /// The paths are sound, but hold nothing to assess. `others` are the first files of other names.
-    #[error("nothing to assess for {sample} was found{}", what_is_there(skipped, others))]
-    NothingForSample { sample: SampleId, skipped: Vec<Skipped>, others: Vec<String> },
+    /// The paths are sound, but hold nothing to assess.
+    #[error("nothing to assess for {sample} was found{}", what_is_there(near, skipped, others))]
+    NothingForSample {
+        sample: SampleId,
+        skipped: Vec<Skipped>,
+        /// The first files of other names.
+        others: Vec<String>,
+        /// IDs in the folders that differ little from the sample's.
+        #[serde(default)]
+        near: Vec<SampleId>,
+        /// Some files are the sample's, though they do not make a result.
+        #[serde(default)]
+        has_files: bool,
+    },
+    /// `files` are the first of them.
+    #[error("these files may be {sample}'s or another sample's: {}", doubted(files))]
+    MayBeAnother { sample: SampleId, files: Vec<Doubt> },
+    #[error("{sample} names a run or a format, and so no sample in a folder")]
+    NoId { sample: SampleId },
+    /// `path` has the bytes that cannot be decoded as escapes.
+    #[error("the name {path} is not UTF-8 text")]
+    Undecodable { path: String },
     #[error("{path} does not exist")]
     NotFound { path: String },
     #[error("{path} cannot be read: {cause}")]
@@ -37,6 +58,29 @@ pub enum ReadError {
     Replicates(String),
 }
 
+/// A file whose path holds the sample's ID, and could as well name `other`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Doubt {
+    pub path: String,
+    pub other: String,
+}
+
+fn doubted(files: &[Doubt]) -> String {
+    let shown =
+        files.iter().take(DOUBTS_SHOWN).map(|file| format!("{} (perhaps of {})", file.path, file.other));
+    short_list(shown) + if files.len() > DOUBTS_SHOWN { " and more" } else { "" }
+}
+
+/// A path for a message. A byte that is not UTF-8 is shown as `\xE9`, so that the file can be found.
+pub(super) fn escaped(path: &Path) -> String {
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
+    }
+    text
+}
+
 fn place(line: Option<usize>, column: Option<usize>) -> String {
     match (line, column) {
         (Some(line), Some(column)) => format!(", line {line}, column {column}"),
@@ -45,10 +89,8 @@ fn place(line: Option<usize>, column: Option<usize>) -> String {
     }
 }
 
-fn what_is_there(skipped: &[Skipped], others: &[String]) -> String {
-    let mut text = String::new();
-    // The folder that was searched needs no mention beside its own files.
-    let skipped: Vec<_> = skipped.iter().filter(|file| file.path != ".").collect();
+fn what_is_there(near: &[SampleId], skipped: &[Skipped], others: &[String]) -> String {
+    let mut text = did_you_mean(near).map(|question| format!(" ({question})")).unwrap_or_default();
     if !skipped.is_empty() {
         let described = skipped.iter().map(|file| format!("{} ({})", file.path, file.reason));
         text += &format!("; skipped: {}", short_list(described));
@@ -62,15 +104,19 @@ fn what_is_there(skipped: &[Skipped], others: &[String]) -> String {
 impl ReadError {
     pub fn advice(&self) -> &'static str {
         match self {
-            Self::NothingForSample { skipped, .. }
-                if skipped.iter().any(|file| file.reason.contains("replicate")) =>
-            {
+            Self::NothingForSample { has_files: true, .. } => {
                 "Give two or more replicate VCFs, or a benchmark's results, and check --task."
             }
             Self::NothingForSample { .. } => {
-                "Check the sample ID and --task. In a folder, a file's path below that folder must hold the ID as \
-                 a whole word; a file that you name is read whatever it is called."
+                "Check the sample ID against `bioagent samples FOLDER`. A path below the folder must hold the ID as \
+                 a whole word, or fit --pattern; a file that you name is read whatever it is called."
             }
+            Self::MayBeAnother { .. } => {
+                "Name the sample's own files, or say how paths name samples with --pattern, as in \
+                 \"{sample}_{run}\" or \"{sample}/{run}\". In a batch, list the other samples too."
+            }
+            Self::NoId { .. } => "Give a sample's ID; `bioagent samples FOLDER` lists them.",
+            Self::Undecodable { .. } => "Rename it, as with `convmv -f latin1 -t utf8`.",
             Self::NotFound { .. } => "Check the path, and that a link's target still exists.",
             Self::Unreadable { .. } => "Check the file's permissions, and that its disk is mounted.",
             Self::Damaged { .. } => {
@@ -82,7 +128,7 @@ impl ReadError {
                  replicate VCFs. If it lies in a folder, move it out or name the files to read."
             }
             Self::GivenTwice { .. } => "Give each file once, by its name or by its folder.",
-            Self::OutsideRoot { .. } => "Give a path inside that folder, with no link that leads out of it.",
+            Self::OutsideRoot { .. } => "Give a path below that folder, without `..`.",
             Self::Limit { .. } => "Give a folder closer to the results, or name the result files.",
             Self::Replicates(_) => {
                 "Correct what is named above, and run this again. If there are benchmark results too, --task \
@@ -91,8 +137,17 @@ impl ReadError {
         }
     }
 
+    /// Paths are stored and shown as text, so one that is not text could not be told from another.
+    pub fn check_decodable(path: &Path) -> Result<(), Self> {
+        path.to_str().map(drop).ok_or_else(|| Self::Undecodable { path: escaped(path) })
+    }
+
+    pub(super) fn limit(path: &Path, limit: String) -> Self {
+        Self::Limit { path: escaped(path), limit }
+    }
+
     pub(super) fn io(path: &Path, error: &io::Error) -> Self {
-        let path = path.display().to_string();
+        let path = escaped(path);
         match error.kind() {
             io::ErrorKind::NotFound => Self::NotFound { path },
             io::ErrorKind::FileTooLarge => Self::Limit { path, limit: error.to_string() },

@@ -2,20 +2,29 @@
 
 mod by_products;
 mod candidate;
+mod catalog;
 mod classify;
 mod error;
 mod formats;
+mod listing;
 mod names;
+mod owner;
 pub mod pipeline;
 mod replicates;
 mod runs;
+mod samples;
+mod shared;
+mod twins;
 mod walk;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+pub use self::catalog::Catalog;
 use self::classify::{Class, classify};
-pub use self::error::ReadError;
-use self::walk::{Found, Walk};
+pub use self::error::{Doubt, ReadError};
+pub use self::owner::PathPattern;
+pub use self::samples::{SampleRuns, Survey, check_folder, survey};
 use crate::criteria::Task;
 use crate::evidence::{Evidence, Origin, Source};
 use crate::value::SampleId;
@@ -28,8 +37,11 @@ pub struct ReadOptions {
     pub regions: Option<PathBuf>,
     /// Which column of a joint VCF to read, in place of the sample's own.
     pub column: Option<String>,
-    /// For a server: nothing outside this folder is read, through `..` or through a link, and
-    /// relative paths start here.
+    /// How paths below a folder name samples and runs, in place of the default rule.
+    pub pattern: Option<PathPattern>,
+    /// For a batch. Without one, each read lists its folders afresh.
+    pub catalog: Option<Arc<Catalog>>,
+    /// For a server: relative paths start here, and no path may name what is outside. Links in it are followed.
     pub root: Option<PathBuf>,
     pub limits: ReadLimits,
 }
@@ -61,12 +73,8 @@ pub fn read_results(
     options: &ReadOptions,
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<Evidence, ReadError> {
-    let mut walk = Walk::new(sample, options)?;
-    let bed = options.regions.as_deref().map(|bed| walk.locate(bed)).transpose()?.map(|(path, _)| path);
-    for (argument, path) in paths.iter().enumerate() {
-        walk.add(argument, path)?;
-    }
-    let mut found = walk.found;
+    let bed = options.regions.as_deref().map(|bed| walk::locate(bed, options)).transpose()?;
+    let mut found = walk::find(sample, paths, options)?;
 
     let (mut benchmarks, mut vcfs) = (Vec::new(), Vec::new());
     for candidate in std::mem::take(&mut found.candidates) {
@@ -89,15 +97,15 @@ pub fn read_results(
         None => Source::NotAsked,
     };
 
-    let Found { skipped, others, .. } = found;
     if runs.is_empty() && reproducibility.available().is_none() {
-        return Err(ReadError::NothingForSample { sample: sample.clone(), skipped, others });
+        return Err(found.nothing(sample, options));
     }
     Ok(Evidence {
         reproducibility,
+        shared: shared::shared_files(sample, &inputs, &found, options),
         inputs,
-        skipped,
         copies,
+        skipped: found.skipped,
         ..Evidence::new(sample.clone(), Origin::Files, runs, order)
     })
 }

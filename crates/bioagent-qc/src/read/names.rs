@@ -41,8 +41,8 @@ pub(super) fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
     name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(part).collect()
 }
 
-/// A file's possible names, shortest first: its stem (below the folder that was given), then with
-/// more and more folders, then its file name and its whole path.
+/// A file's possible names, shortest first: the pattern's, its stem (below the folder that was given),
+/// then with more and more folders, then its file name and its whole path.
 fn choices(file: &Candidate) -> Vec<String> {
     let folders = |path: &Path| -> Vec<String> {
         let parts = path.parent().into_iter().flat_map(Path::components);
@@ -55,8 +55,13 @@ fn choices(file: &Candidate) -> Vec<String> {
         let parts = all.iter().skip(all.len().saturating_sub(count)).chain([&stem]);
         parts.filter(|part| !part.is_empty()).map(String::as_str).collect::<Vec<_>>().join("/")
     };
-    let mut choices: Vec<String> =
-        (fewest..=all.len()).map(with_folders).filter(|name| !name.is_empty()).collect();
+    let mut choices: Vec<String> = file
+        .run
+        .clone()
+        .into_iter()
+        .chain((fewest..=all.len()).map(with_folders))
+        .filter(|name| !name.is_empty())
+        .collect();
     choices.extend([file_name(&file.path), file.path.display().to_string()]);
     choices
 }

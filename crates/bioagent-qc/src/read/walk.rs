@@ -1,159 +1,166 @@
 //! From the paths that were given to the files that belong to the sample.
 
-use std::collections::BTreeMap;
-use std::fs;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
+use super::ReadOptions;
 use super::candidate::Candidate;
-use super::names::natural_key;
-use super::{ReadError, ReadOptions, by_products};
+use super::catalog::Catalog;
+use super::classify::{Class, classify};
+use super::error::{DOUBTS_SHOWN, Doubt, ReadError, escaped};
+use super::listing::Entry;
+use super::owner::{self, Claim, Contents, Id, Trail};
+use crate::criteria::Task;
 use crate::evidence::Skipped;
 use crate::value::SampleId;
 
-/// Enough to show what a folder holds, when it holds nothing for the sample.
-const OTHERS_KEPT: usize = 200;
+/// Of files that are not the sample's, so that what is stored does not grow with the folder.
+const OTHERS_KEPT: usize = 12;
 
-#[derive(Default)]
 pub(super) struct Found {
     pub candidates: Vec<Candidate>,
     pub skipped: Vec<Skipped>,
-    pub others: Vec<String>,
+    pub catalog: Arc<Catalog>,
+    /// The files in folders that are the sample's.
+    pub own: HashSet<PathBuf>,
+    /// Those that hold its ID and are another sample's.
+    pub foreign: HashMap<PathBuf, SampleId>,
+    has_files: bool,
+    /// The first files of other names.
+    others: Vec<String>,
 }
 
 impl Found {
     pub fn skip(&mut self, path: &Path, reason: impl Into<String>) {
-        self.skipped.push(Skipped { path: path.display().to_string(), reason: reason.into() });
+        self.skipped.push(Skipped { path: escaped(path), reason: reason.into() });
+    }
+
+    /// The refusal for a sample that has nothing to assess.
+    pub fn nothing(self, sample: &SampleId, options: &ReadOptions) -> ReadError {
+        let Self { skipped, has_files, others, catalog, .. } = self;
+        let near = if has_files { Vec::new() } else { catalog.near(sample, options) };
+        ReadError::NothingForSample { sample: sample.clone(), skipped, others, near, has_files }
     }
 }
 
-pub(super) struct Walk<'a> {
+/// The path to open for one that was given. Under a root it is checked as it is spelt: where a link leads is
+/// up to the folder's owner.
+pub(super) fn locate(given: &Path, options: &ReadOptions) -> Result<PathBuf, ReadError> {
+    let path = match &options.root {
+        None => given.to_owned(),
+        Some(root) => {
+            let below =
+                given.strip_prefix(root).ok().or_else(|| given.strip_prefix(root.canonicalize().ok()?).ok());
+            let below = below.unwrap_or(given);
+            if !below.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+                return Err(ReadError::OutsideRoot { path: escaped(given) });
+            }
+            root.join(below)
+        }
+    };
+    ReadError::check_decodable(&path)?;
+    path.metadata().map_err(|error| ReadError::io(&path, &error))?;
+    Ok(path)
+}
+
+pub(super) fn find(sample: &SampleId, paths: &[PathBuf], options: &ReadOptions) -> Result<Found, ReadError> {
+    let paths = paths.iter().map(|path| locate(path, options)).collect::<Result<Vec<_>, _>>()?;
+    let found = Found {
+        candidates: Vec::new(),
+        skipped: Vec::new(),
+        catalog: options.catalog.clone().unwrap_or_else(|| Arc::new(Catalog::of_paths(&paths))),
+        own: HashSet::new(),
+        foreign: HashMap::new(),
+        has_files: false,
+        others: Vec::new(),
+    };
+    let mut walk = Walk { sample, options, seen: BTreeMap::new(), found };
+    let mut barren = Vec::new();
+    for (argument, path) in paths.into_iter().enumerate() {
+        let before = walk.seen.len();
+        if !path.is_dir() {
+            walk.keep(Candidate { path, argument, below: None, run: None })?;
+        } else if walk.folder(argument, &path).map(|()| walk.seen.len() == before)? {
+            barren.push(path);
+        }
+    }
+    if walk.found.has_files {
+        for folder in barren {
+            walk.found.skip(&folder, format!("a folder with no result file named for {sample}"));
+        }
+    }
+    Ok(walk.found)
+}
+
+struct Walk<'a> {
     sample: &'a SampleId,
     options: &'a ReadOptions,
-    /// `options.root`, with its links resolved.
-    root: Option<PathBuf>,
     /// By resolved path: the argument and the path that first led to a file.
     seen: BTreeMap<PathBuf, (usize, PathBuf)>,
-    entries: usize,
-    pub found: Found,
+    found: Found,
 }
 
-impl<'a> Walk<'a> {
-    pub fn new(sample: &'a SampleId, options: &'a ReadOptions) -> Result<Self, ReadError> {
-        let resolve = |root: &PathBuf| root.canonicalize().map_err(|error| ReadError::io(root, &error));
-        let root = options.root.as_ref().map(resolve).transpose()?;
-        Ok(Self { sample, options, root, seen: BTreeMap::new(), entries: 0, found: Found::default() })
-    }
-
-    /// The path to open for one that was given, and what it resolves to.
-    pub fn locate(&self, given: &Path) -> Result<(PathBuf, PathBuf), ReadError> {
-        let path = self.root.as_ref().map_or_else(|| given.to_owned(), |root| root.join(given));
-        let resolved = self.resolve(&path, given)?;
-        Ok((path, resolved))
-    }
-
-    fn resolve(&self, path: &Path, shown: &Path) -> Result<PathBuf, ReadError> {
-        let is_inside = |resolved: &Path| self.root.as_ref().is_none_or(|root| resolved.starts_with(root));
-        let outside = || ReadError::OutsideRoot { path: shown.display().to_string() };
-        match path.canonicalize() {
-            Ok(resolved) if is_inside(&resolved) => Ok(resolved),
-            Ok(_) => Err(outside()),
-            Err(error) => {
-                // Whether a path outside the root exists is not told either.
-                let nearest = path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
-                let climbs = path.components().any(|part| part == Component::ParentDir);
-                let may_tell =
-                    self.root.is_none() || (!climbs && nearest.is_some_and(|path| is_inside(&path)));
-                Err(if may_tell { ReadError::io(shown, &error) } else { outside() })
-            }
-        }
-    }
-
-    pub fn add(&mut self, argument: usize, given: &Path) -> Result<(), ReadError> {
-        let (path, resolved) = self.locate(given)?;
-        if !resolved.is_dir() {
-            return self.keep(Candidate { path, argument, below: None }, resolved);
-        }
-        let before = self.found.candidates.len();
-        self.folder(argument, &path, Path::new(""), &mut vec![resolved])?;
-        if self.found.candidates.len() == before {
-            self.found.skip(&path, format!("a folder with no result file named for {}", self.sample));
-        }
-        Ok(())
-    }
-
-    /// Links are followed, since workflow managers publish results as links. `open` holds the
-    /// folders that are being read, so that a link back to one of them is noticed.
-    fn folder(
-        &mut self,
-        argument: usize,
-        folder: &Path,
-        below: &Path,
-        open: &mut Vec<PathBuf>,
-    ) -> Result<(), ReadError> {
-        let depth = self.options.limits.depth;
-        if open.len() > depth {
-            return Err(limit(folder, format!("it lies more than {depth} folders deep")));
-        }
-        for name in self.list(folder)? {
-            let (path, below) = (folder.join(&name), below.join(&name));
-            let is_own = self.sample.is_word_in(&below.to_string_lossy());
-            let is_folder = path.is_dir();
-            let by_product = if name.to_string_lossy().starts_with('.') {
-                Some("hidden")
-            } else {
-                by_products::by_name(&path).filter(|_| !is_folder)
-            };
-            if let Some(reason) = by_product {
-                if is_own {
+impl Walk<'_> {
+    fn folder(&mut self, argument: usize, folder: &Path) -> Result<(), ReadError> {
+        let listing = self.found.catalog.listing(folder, self.options)?;
+        let id = Id::of(self.sample.as_str());
+        let files = Files { folder, entries: listing.near(&id), task: self.options.task };
+        let (mut doubts, mut passed_over) = (Vec::new(), 0);
+        for (at, (claim, entry)) in self.claims(&id, &files)?.into_iter().zip(&files.entries).enumerate() {
+            let path = folder.join(&entry.below);
+            let reason = match (claim, entry.by_product) {
+                (Claim::Own(_), Some(reason)) => {
                     self.found.skip(&path, reason);
+                    continue;
                 }
-            } else if is_folder {
-                match self.resolve(&path, &path) {
-                    Ok(resolved) if open.contains(&resolved) => {
-                        self.found.skip(&path, "a link to a folder above it")
-                    }
-                    Ok(resolved) => {
-                        open.push(resolved);
-                        self.folder(argument, &path, &below, open)?;
-                        open.pop();
-                    }
-                    Err(ReadError::OutsideRoot { .. }) if !is_own => {
-                        self.found.skip(&path, "a link out of the folder that may be read");
-                    }
-                    Err(error) => return Err(error),
+                (Claim::Own(run), None) => {
+                    ReadError::check_decodable(&path)?;
+                    self.found.own.insert(path.clone());
+                    self.keep(Candidate { path, argument, below: Some(entry.below.clone()), run })?;
+                    continue;
                 }
-            } else if is_own {
-                let resolved = self.resolve(&path, &path)?;
-                self.keep(Candidate { path, argument, below: Some(below) }, resolved)?;
-            } else if self.found.others.len() < OTHERS_KEPT {
-                self.found.others.push(below.display().to_string());
+                (Claim::Unrelated, _) | (_, Some(_)) => continue,
+                (Claim::Doubtful(other), None) if doubts.len() <= DOUBTS_SHOWN && files.is_result(at) => {
+                    doubts.push(Doubt { path: escaped(&entry.below), other });
+                    continue;
+                }
+                (Claim::Doubtful(other), None) => format!("no result, and perhaps a file of {other}"),
+                (Claim::Other(other), None) => {
+                    self.found.foreign.extend(other.parse().ok().map(|other| (path.clone(), other)));
+                    format!("a file of {}", other.escape_debug())
+                }
+                (Claim::OutsidePattern, None) => "a path that does not fit the pattern".to_owned(),
+            };
+            passed_over += 1;
+            if passed_over <= OTHERS_KEPT {
+                self.found.skip(&path, reason);
             }
         }
+        if !doubts.is_empty() {
+            return Err(ReadError::MayBeAnother { sample: self.sample.clone(), files: doubts });
+        }
+        if passed_over > OTHERS_KEPT {
+            let more = passed_over - OTHERS_KEPT;
+            self.found.skip(folder, format!("{more} more files that hold the ID and are not the sample's"));
+        }
+        let others = listing.files().filter(|below| !self.found.own.contains(&folder.join(below)));
+        self.found.others.extend(others.take(OTHERS_KEPT - self.found.others.len()).map(escaped));
         Ok(())
     }
 
-    /// A folder's names, with links last so that a file goes by its own name.
-    fn list(&mut self, folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
-        let failed = |error| ReadError::io(folder, &error);
-        let mut names = Vec::new();
-        for entry in fs::read_dir(folder).map_err(failed)? {
-            self.entries += 1;
-            if self.entries > self.options.limits.entries {
-                return Err(limit(
-                    folder,
-                    format!("the folders hold more than {} entries", self.options.limits.entries),
-                ));
-            }
-            let entry = entry.map_err(failed)?;
-            names.push((entry.file_type().map_err(failed)?.is_symlink(), PathBuf::from(entry.file_name())));
+    fn claims(&self, id: &Id, files: &Files) -> Result<Vec<Claim>, ReadError> {
+        let trails = files.entries.iter().map(|entry| Trail::of(&entry.below));
+        match &self.options.pattern {
+            Some(pattern) => Ok(trails.map(|trail| owner::claim_by_pattern(id, &trail, pattern)).collect()),
+            None if id.is_run_or_format() => Err(ReadError::NoId { sample: self.sample.clone() }),
+            None => Ok(owner::claims(id, &trails.collect::<Vec<_>>(), &self.found.catalog.declared, files)),
         }
-        names.sort_by_cached_key(|(is_link, name)| {
-            (*is_link, natural_key(&name.to_string_lossy()), name.clone())
-        });
-        Ok(names.into_iter().map(|(_, name)| name).collect())
     }
 
-    fn keep(&mut self, candidate: Candidate, resolved: PathBuf) -> Result<(), ReadError> {
+    fn keep(&mut self, candidate: Candidate) -> Result<(), ReadError> {
+        let resolved =
+            candidate.path.canonicalize().map_err(|error| ReadError::io(&candidate.path, &error))?;
         match self.seen.get(&resolved) {
             Some((argument, first)) if *argument == candidate.argument => {
                 self.found.skip(&candidate.path, format!("the same file as {}", first.display()));
@@ -163,20 +170,54 @@ impl<'a> Walk<'a> {
                 return Err(ReadError::GivenTwice { first, second });
             }
             None if self.seen.len() >= self.options.limits.files => {
-                return Err(limit(
-                    &candidate.path,
-                    format!("the sample has more than {} files", self.options.limits.files),
-                ));
+                let limit = format!("the sample has more than {} files", self.options.limits.files);
+                return Err(ReadError::limit(&candidate.path, limit));
             }
             None => {
                 self.seen.insert(resolved, (candidate.argument, candidate.path.clone()));
                 self.found.candidates.push(candidate);
+                self.found.has_files = true;
             }
         }
         Ok(())
     }
 }
 
-fn limit(path: &Path, limit: String) -> ReadError {
-    ReadError::Limit { path: path.display().to_string(), limit }
+/// The entries of a folder that could be the sample's.
+struct Files<'a> {
+    folder: &'a Path,
+    entries: Vec<&'a Entry>,
+    task: Task,
+}
+
+impl Files<'_> {
+    fn below(&self, file: usize) -> Option<&Path> {
+        self.entries.get(file).filter(|entry| entry.by_product.is_none()).map(|entry| entry.below.as_path())
+    }
+}
+
+impl Contents for Files<'_> {
+    fn columns(&self, file: usize) -> Vec<String> {
+        let is_vcf = |below: &&Path| {
+            let name = below.file_name().unwrap_or_default().as_encoded_bytes();
+            name.split(|&byte| byte == b'.')
+                .any(|end| [&b"vcf"[..], b"gvcf", b"bcf"].iter().any(|vcf| end.eq_ignore_ascii_case(vcf)))
+        };
+        self.below(file).filter(is_vcf).map(|below| columns(&self.folder.join(below))).unwrap_or_default()
+    }
+
+    fn is_result(&self, file: usize) -> bool {
+        self.below(file).is_some_and(|below| is_result(self.folder, below, self.task))
+    }
+}
+
+/// A damaged file counts, since it may have been one.
+pub(super) fn is_result(folder: &Path, below: &Path, task: Task) -> bool {
+    let file = Candidate { path: folder.join(below), argument: 0, below: Some(below.to_owned()), run: None };
+    !matches!(classify(&file, task), Ok(Class::Skip(_)))
+}
+
+/// Empty for a damaged VCF, which names nobody. It is refused when it is read.
+pub(super) fn columns(path: &Path) -> Vec<String> {
+    bioagent_vcf::sniff(path).map(|vcf| vcf.columns).unwrap_or_default()
 }

@@ -147,7 +147,7 @@ fn input_past_a_limit_is_refused() {
 
 #[cfg(unix)]
 #[test]
-fn links_are_followed_once_and_never_out_of_the_root() {
+fn links_are_followed_once_and_no_path_names_what_is_outside_the_root() {
     use std::os::unix::fs::symlink;
     let folder = summaries(&["root/HG002/run1.csv", "private/run2.csv"]);
     symlink(folder.path("root"), folder.path("root/HG002/loop")).unwrap();
@@ -157,8 +157,10 @@ fn links_are_followed_once_and_never_out_of_the_root() {
     assert_eq!((names(&evidence), evidence.skipped.len()), (vec!["HG002/run1"], 2));
 
     symlink(folder.path("private/run2.csv"), folder.path("root/HG002/run2.csv")).unwrap();
-    assert_eq!(names(&folder.read(&["root"]).unwrap()), ["HG002/run1", "HG002/run2"]);
-    for path in ["root", "private/run2.csv", "root/../private/run2.csv", "private/absent.csv"] {
+    assert_eq!(names(&folder.read_with(&["root"], &confined).unwrap()), ["HG002/run1", "HG002/run2"]);
+    for path in
+        ["root/HG002/loop/../private", "private/run2.csv", "root/../private/run2.csv", "private/absent.csv"]
+    {
         assert!(matches!(folder.read_with(&[path], &confined), Err(ReadError::OutsideRoot { .. })), "{path}");
     }
     let with_bed = ReadOptions { regions: Some("../private/run2.csv".into()), ..confined };

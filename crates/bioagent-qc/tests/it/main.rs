@@ -8,6 +8,7 @@ mod folders;
 mod formats;
 mod history;
 mod integrity;
+mod owners;
 mod pipeline;
 mod shared_data;
 mod trees;

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bioagent_qc::{SampleId, Task};
+use bioagent_qc::{Catalog, SampleId, Task};
 use bioagent_report::Report;
 use candor::http::HeaderValue;
 use candor::{
@@ -136,12 +136,22 @@ impl Analyst {
         environment: &Environment,
         progress: impl Fn(u64, u64) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        Self::build(settings, environment, Model::from_spec, Arc::new(progress))
+        Self::build(settings, environment, Model::from_spec, None, Arc::new(progress))
+    }
+
+    /// For these requests alone: each knows of the others' IDs and files, and a folder is listed once.
+    pub(crate) fn for_batch<'a>(
+        settings: Settings,
+        environment: &Environment,
+        requests: impl Iterator<Item = &'a Request>,
+    ) -> Result<Self, Error> {
+        let catalog = Catalog::new(requests.map(|request| (&request.sample_id, request.paths.as_slice())));
+        Self::build(settings, environment, Model::from_spec, Some(catalog), Arc::new(|_, _| {}))
     }
 
     /// For a plan or a replay: it will call nothing, so it needs no key.
     pub fn without_keys(settings: Settings) -> Result<Self, Error> {
-        Self::build(settings, &Environment::default(), Model::without_key_check, Arc::new(|_, _| {}))
+        Self::build(settings, &Environment::default(), Model::without_key_check, None, Arc::new(|_, _| {}))
     }
 
     pub fn settings(&self) -> &Settings {
@@ -152,6 +162,7 @@ impl Analyst {
         settings: Settings,
         environment: &Environment,
         connect: fn(&str, &Environment) -> Result<Option<Model>, Error>,
+        catalog: Option<Catalog>,
         progress: Progress,
     ) -> Result<Self, Error> {
         let environment = environment.clone().or(settings.model_variables.iter().collect());
@@ -159,7 +170,7 @@ impl Analyst {
         let pipeline_key = key(&environment, "PIPELINE_API_KEY")?;
         let pipeline =
             Route::ALL.map(|route| Arc::new(PipelineTool::new(route, &settings, pipeline_key.clone())));
-        let files = Arc::new(ReadResults::new(&settings, TIME, progress));
+        let files = Arc::new(ReadResults::new(&settings, catalog, TIME, progress));
         let pubmed = Arc::new(PubMed::new(&settings, key(&environment, "NCBI_API_KEY")?));
         let others: [Arc<dyn Tool>; 2] = [files.clone(), pubmed.clone()];
         let reply_tokens = environment.parse("AGENT_MAX_TOKENS")?.unwrap_or(DEFAULT_REPLY_TOKENS);

@@ -57,6 +57,10 @@ pub(crate) fn jobs(rows: Vec<Wanted>, task: Task, results: &[PathBuf]) -> anyhow
 }
 
 impl Job {
+    pub fn request(&self) -> Option<&Request> {
+        self.wanted.as_ref().ok().map(|sample| &sample.request)
+    }
+
     /// Removes what earlier batches reported of these jobs' samples. Gives the names of the reports that stay.
     pub fn withdraw_reports<'a>(jobs: &[Self], folder: &'a Folder) -> anyhow::Result<BTreeSet<&'a str>> {
         let mut outdated = Outdated::default();

@@ -4,14 +4,15 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use bioagent_qc::SampleId;
+use bioagent_qc::{ReadError, SampleId, did_you_mean};
 use bioagent_report::Report;
-use candor::{RunResult, Store};
+use candor::{Class, RunResult, Store};
 use candor_commands::{Session, output};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::{ConfigFile, Options};
 use crate::out::OutFile;
+use crate::sources::{RUNS, sample_list};
 use crate::{Analyst, FileAccess, Request, Settings, Stored};
 
 const DEFAULT_WIDTH: usize = 80;
@@ -43,7 +44,9 @@ impl Analyse {
         }
         let out_files = self.out.into_iter().map(OutFile::check).collect::<Result<Vec<_>, _>>()?;
         let paths = self.paths.iter().map(std::path::absolute).collect::<Result<_, _>>();
-        let request = Request { paths: paths.context("cannot resolve a path")?, ..self.sample.into() };
+        let request =
+            Request { paths: paths.context("cannot resolve a path")?, ..self.sample.clone().into() };
+        request.paths.iter().try_for_each(|path| ReadError::check_decodable(path))?;
         let analyst = Analyst::with_progress(settings, &session.environment, progress_bar(session)?)?;
 
         out_files.iter().try_for_each(OutFile::withdraw)?;
@@ -62,7 +65,24 @@ impl Analyse {
         if let Some(report) = &report {
             out_files.iter().try_for_each(|out| out.write(&result, report))?;
         }
+        if self.paths.is_empty() && has_no_run(&result) {
+            suggest(&self.sample, analyst.settings(), session).await;
+        }
         Ok(crate::exit_code(&result, analyst.settings().exit_on))
+    }
+}
+
+fn has_no_run(result: &RunResult) -> bool {
+    result.outcome == candor::Outcome::Refused
+        && result.gaps.iter().any(|gap| gap.tool == RUNS && gap.class == Class::Missing)
+}
+
+/// Only a hint, so it is asked for outside the run, and a list that cannot be had changes nothing.
+async fn suggest(sample: &SampleId, settings: &Settings, session: &Session) {
+    let Ok(Ok(listed)) = sample_list::fetch(settings, &session.environment).await else { return };
+    let known: Vec<SampleId> = listed.keys().filter_map(|id| id.parse().ok()).collect();
+    if let Some(question) = did_you_mean(&sample.near_misses(&known)).filter(|_| !known.contains(sample)) {
+        output::aside(&format!("The pipeline has no {sample}; {question}"));
     }
 }
 

@@ -56,7 +56,8 @@ impl Batch {
         let rows = self.samples.iter().map(|typed| rows(typed)).collect::<Result<Vec<_>, _>>()?;
         let results = self.results.iter().map(|folder| existing(folder)).collect::<Result<Vec<_>, _>>()?;
         let jobs = jobs(rows.into_iter().flatten().collect(), settings.criteria.task, &results)?;
-        let analyst = Analyst::new(settings, &session.environment)?;
+        let analyst =
+            Analyst::for_batch(settings, &session.environment, jobs.iter().filter_map(Job::request))?;
         let bar = progress_bar(session, jobs.len())?;
         let folder = Folder::open(self.out, self.format)?;
 

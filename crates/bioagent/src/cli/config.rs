@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
-use bioagent_qc::{Filter, Task};
+use bioagent_qc::{Filter, PathPattern, Task};
 use serde::Deserialize;
 
 use crate::{Address, ExitOn, LiteratureMode};
@@ -24,6 +24,7 @@ pub struct ConfigFile {
     pub(super) filter: Option<Filter>,
     pub(super) profile: Option<PathBuf>,
     pub(super) regions: Option<PathBuf>,
+    pub(super) pattern: Option<PathPattern>,
     pub(super) pipeline: Option<Address>,
     pub(super) start_command: Option<String>,
     pub(super) pubmed: Option<Address>,

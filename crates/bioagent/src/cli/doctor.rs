@@ -4,11 +4,11 @@ use std::net::SocketAddr;
 use std::path::Path;
 
 use anyhow::Context;
-use bioagent_qc::Profile;
+use bioagent_qc::{Profile, ReadOptions, check_folder};
 use candor_commands::{Session, USAGE_ERROR, output, serve};
 use serde_json::json;
 
-use super::serve::{ServiceOptions, check_regions, results_folder};
+use super::serve::{ServiceOptions, regions_below, results_folder};
 use super::{ConfigFile, Options};
 use crate::doctor::{self, Check, Status};
 
@@ -25,6 +25,7 @@ pub(super) struct Doctor {
 }
 
 const CONFIGURATION: Check = Check("configuration");
+const RESULTS: Check = Check("results");
 
 impl Doctor {
     /// Nothing else is tried, since the file may be what names the store and the services.
@@ -54,14 +55,8 @@ impl Doctor {
             Some((Ok(_), path)) => check.ok(format!("{} is valid", path.display())),
             Some((Err(error), _)) => check.failed(error, "Correct the file, or name another with --profile."),
         });
-        let check = Check("results");
-        findings.push(match results.as_deref().map(|folder| (results_folder(folder), folder)) {
-            None => check.skipped("no folder is named"),
-            Some((Ok(_), folder)) => check.ok(format!("{} can be read", folder.display())),
-            Some((Err(error), _)) => {
-                check.failed(format!("{error:#}"), "Name a folder that this user may read with --results.")
-            }
-        });
+        findings
+            .push(results.as_deref().map_or_else(|| RESULTS.skipped("no folder is named"), results_check));
         findings.push(doctor::store(session).await);
         if let Ok(settings) = &settings {
             findings.extend(settings.regions.as_deref().map(|path| regions(path, results.as_deref())));
@@ -85,9 +80,20 @@ impl Doctor {
     }
 }
 
+/// It lists the folder as `serve` will.
+fn results_check(folder: &Path) -> doctor::Finding {
+    if let Err(error) = results_folder(folder) {
+        return RESULTS.failed(format!("{error:#}"), "Name a folder that this user may read with --results.");
+    }
+    match check_folder(folder, &ReadOptions::default()) {
+        Ok(()) => RESULTS.ok(format!("{} can be listed, and its links lead to files", folder.display())),
+        Err(error) => RESULTS.failed(&error, error.advice()),
+    }
+}
+
 fn regions(path: &Path, results: Option<&Path>) -> doctor::Finding {
     let opened = std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()));
-    match opened.and_then(|_| results.map_or(Ok(()), |folder| check_regions(path, folder))) {
+    match opened.and_then(|_| results.map_or(Ok(()), |folder| regions_below(path, folder).map(drop))) {
         Ok(()) => Check("regions").ok(format!("{} opens", path.display())),
         Err(error) => Check("regions").failed(format!("{error:#}"), "Name a BED file with --regions."),
     }

@@ -9,6 +9,7 @@ mod example;
 mod mcp;
 mod options;
 mod plan;
+mod samples;
 mod serve;
 
 use std::path::PathBuf;
@@ -51,6 +52,11 @@ enum Command {
     /// Analyse many samples at once, with a summary table and MultiQC content
     #[command(after_help = "It exits with the first of 2, 1, 3, 5 and 0 that any sample had.")]
     Batch(batch::Batch),
+    /// List the samples in folders of results, or in the pipeline API
+    #[command(
+        after_help = "Exit codes: 0 all listed, 5 some left out, 3 none or no answer, 2 usage or local error."
+    )]
+    Samples(samples::Samples),
     /// Ask a follow-up question about a stored analysis
     Ask(ask::Ask),
     /// Print the analyst's graph, and the most that one analysis can spend
@@ -81,6 +87,7 @@ pub fn main() -> ExitCode {
         match command {
             Command::Analyse(analyse) => analyse.execute(&file, &session).await,
             Command::Batch(batch) => batch.execute(&file, &session).await,
+            Command::Samples(samples) => samples.execute(&file, &session).await,
             Command::Ask(ask) => ask.execute(&file, &session).await,
             Command::Plan(plan) => plan.execute(&file, &session),
             Command::Serve(serve) => serve.execute(&file, &session).await,

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
-use bioagent_qc::{Criteria, Filter, Last, Profile, Scope, Since, Task, ThresholdOverride};
+use bioagent_qc::{
+    Criteria, Filter, Last, PathPattern, Profile, ReadError, Scope, Since, Task, ThresholdOverride,
+};
 use candor::Environment;
 
 use super::ConfigFile;
@@ -40,6 +42,9 @@ pub struct Options {
     /// Compare replicate VCFs only within these regions
     #[arg(long, value_name = "BED", help_heading = "What is judged")]
     pub regions: Option<PathBuf>,
+    /// How paths below a folder name samples and runs, as in "{sample}/{run}"
+    #[arg(long, help_heading = "What is judged")]
+    pub pattern: Option<PathPattern>,
     /// Which column of a joint VCF to read [default: the sample's]
     #[arg(long, value_name = "NAME", help_heading = "What is judged")]
     pub column: Option<String>,
@@ -69,6 +74,11 @@ impl Options {
         let in_file = |path: &Option<PathBuf>| path.as_ref().map(|path| file.folder.join(path));
         let profile = self.profile.clone().or(in_file(&file.profile)).map(|path| Profile::load(&path));
         let regions = self.regions.clone().or(in_file(&file.regions)).map(std::path::absolute);
+        regions
+            .iter()
+            .flatten()
+            .try_for_each(|path| ReadError::check_decodable(path))
+            .context("--regions")?;
         let pipeline = match &self.pipeline {
             Some(text) => Some(address("--pipeline", text)?),
             None => address_in(environment, "PIPELINE_API_BASE")?.or(file.pipeline.clone()),
@@ -88,6 +98,7 @@ impl Options {
             exit_on: self.exit_on.or(file.exit_on).unwrap_or(ExitOn::Outcome),
             files: FileAccess::Denied,
             regions: regions.transpose().context("--regions")?,
+            pattern: self.pattern.clone().or(file.pattern.clone()),
             column: self.column.clone(),
             model: self.model.clone().or(variable("AGENT_MODEL")).or(file.model.clone()),
             model_variables: model_variables(file, environment),

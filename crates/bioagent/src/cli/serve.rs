@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use bioagent_qc::ReadError;
 use candor_commands::{Session, serve};
 
 use super::{ConfigFile, Options};
@@ -13,7 +14,7 @@ use crate::{FileAccess, KIND, Settings};
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("exit_on", |flag| flag.hide(true)), mut_arg("runs", |flag| flag.hide(true)))]
 pub(super) struct ServiceOptions {
-    /// Read this folder in place of the pipeline API, and nothing outside it [env: BIOAGENT_RESULTS]
+    /// Read this folder, and what its links lead to, in place of the pipeline API [env: BIOAGENT_RESULTS]
     #[arg(long, value_name = "DIR", help_heading = "Services")]
     results: Option<PathBuf>,
     #[command(flatten)]
@@ -22,12 +23,12 @@ pub(super) struct ServiceOptions {
 
 impl ServiceOptions {
     pub fn settings(&self, file: &ConfigFile, session: &Session) -> anyhow::Result<Settings> {
-        let files = self.results(session).map(|folder| results_folder(&folder)).transpose()?;
         let settings = self.options()?.settings(file, &session.environment)?;
-        if let (Some(folder), Some(regions)) = (self.results(session), &settings.regions) {
-            check_regions(regions, &folder)?;
-        }
-        Ok(Settings { files: files.unwrap_or(FileAccess::Denied), ..settings })
+        let Some(folder) = self.results(session) else { return Ok(settings) };
+        let files = results_folder(&folder)?;
+        let regions =
+            settings.regions.as_deref().map(|regions| regions_below(regions, &folder)).transpose()?;
+        Ok(Settings { files, regions, ..settings })
     }
 
     async fn service(&self, file: &ConfigFile, session: &Session) -> anyhow::Result<Service> {
@@ -50,18 +51,20 @@ impl ServiceOptions {
 pub(super) fn results_folder(folder: &Path) -> anyhow::Result<FileAccess> {
     let readable = std::fs::read_dir(folder).and_then(|_| std::path::absolute(folder));
     let folder = readable.with_context(|| format!("cannot read the results folder {}", folder.display()))?;
+    ReadError::check_decodable(&folder)?;
     // Without `.` or a closing slash, so that two spellings are the same setting.
     Ok(FileAccess::Within(folder.components().collect()))
 }
 
-/// One that lies outside would refuse every analysis.
-pub(super) fn check_regions(regions: &Path, results: &Path) -> anyhow::Result<()> {
-    let resolved = regions.canonicalize().with_context(|| format!("cannot read {}", regions.display()))?;
-    ensure!(
-        resolved.starts_with(results.canonicalize()?),
-        "the --regions file must be inside the results folder"
-    );
-    Ok(())
+/// The file's path below the folder. One that lies outside would refuse every analysis.
+pub(super) fn regions_below(regions: &Path, results: &Path) -> anyhow::Result<PathBuf> {
+    regions.metadata().with_context(|| format!("cannot read {}", regions.display()))?;
+    let results = results.canonicalize()?;
+    let folder =
+        regions.ancestors().find(|folder| folder.canonicalize().is_ok_and(|folder| folder == results));
+    let below = folder.and_then(|folder| regions.strip_prefix(folder).ok());
+    let below = below.filter(|below| below.iter().all(|name| name != ".."));
+    below.map(Path::to_owned).context("the --regions file must be inside the results folder")
 }
 
 #[derive(Debug, clap::Args)]

@@ -1,10 +1,10 @@
 //! Result files and folders as one tool, so that the journal holds what was read and a replay needs no file.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bioagent_qc::{Evidence, ReadError, ReadOptions, SampleId, Task, read_results};
+use bioagent_qc::{Catalog, Evidence, ReadError, ReadOptions, SampleId, Task, read_results};
 use candor::{Attempt, Cause, Class, Effect, Fault, Tool, ToolSpec, async_trait};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -40,21 +40,43 @@ pub(crate) enum Found {
 
 pub(crate) struct ReadResults {
     spec: ToolSpec,
-    access: FileAccess,
-    regions: Option<PathBuf>,
-    column: Option<String>,
+    /// `None` if no file may be read.
+    options: Option<ReadOptions>,
     progress: Progress,
+}
+
+pub(crate) fn read_options(settings: &Settings) -> Option<ReadOptions> {
+    let root = match &settings.files {
+        FileAccess::Denied => return None,
+        FileAccess::Anywhere => None,
+        // No name holds `/./`, so in any message it marks where the folder's own path ends.
+        FileAccess::Within(root) => Some(root.join("./")),
+    };
+    Some(ReadOptions {
+        task: settings.criteria.task,
+        regions: settings.regions.clone(),
+        column: settings.column.clone(),
+        pattern: settings.pattern.clone(),
+        root,
+        ..ReadOptions::default()
+    })
 }
 
 impl ReadResults {
     /// `deadline` should be the whole run's: a read cannot be cancelled, so it must not be tried again.
-    pub fn new(settings: &Settings, deadline: Duration, progress: Progress) -> Self {
+    pub fn new(
+        settings: &Settings,
+        catalog: Option<Catalog>,
+        deadline: Duration,
+        progress: Progress,
+    ) -> Self {
         let mut spec =
             ToolSpec::new(FILES, "Read a sample's benchmark results and replicate VCFs.", Effect::Read);
         spec.timeout = deadline;
         spec.max_bytes = MAX_EVIDENCE_BYTES;
-        let (regions, column) = (settings.regions.clone(), settings.column.clone());
-        Self { spec, access: settings.files.clone(), regions, column, progress }
+        let options =
+            read_options(settings).map(|options| ReadOptions { catalog: catalog.map(Arc::new), ..options });
+        Self { spec, options, progress }
     }
 }
 
@@ -66,29 +88,11 @@ impl Tool for ReadResults {
 
     async fn attempt(&self, arguments: &Value, _: &Attempt<'_>) -> Result<Value, Fault> {
         let Arguments { sample_id, task, paths } = from_arguments(arguments)?;
-        let root = match &self.access {
-            FileAccess::Denied => {
-                let detail = format!("this analyst reads no files{BEFORE_ADVICE}Ask again without paths.");
-                return Err(Fault::new(Cause::Stated, detail).with_class(Class::Permanent));
-            }
-            FileAccess::Anywhere => None,
-            FileAccess::Within(root) => Some(root.canonicalize().map_err(|error| {
-                fault(&ReadError::Unreadable {
-                    path: "the results folder".to_owned(),
-                    cause: error.to_string(),
-                })
-            })?),
+        let Some(options) = self.options.clone().map(|options| ReadOptions { task, ..options }) else {
+            let detail = format!("this analyst reads no files{BEFORE_ADVICE}Ask again without paths.");
+            return Err(Fault::new(Cause::Stated, detail).with_class(Class::Permanent));
         };
-        // Each path below the folder is spelt with `/./`, which no name holds, to mark where the folder ends.
-        let prefix = root.as_ref().map(|root| root.join("./").display().to_string());
-        let marked = |path: &PathBuf| match &root {
-            Some(root) => Path::new(".").join(path.strip_prefix(root).unwrap_or(path)),
-            None => path.clone(),
-        };
-        let (paths, regions): (Vec<_>, _) =
-            (paths.iter().map(marked).collect(), self.regions.as_ref().map(marked));
-        let options =
-            ReadOptions { task, regions, column: self.column.clone(), root, ..ReadOptions::default() };
+        let prefix = options.root.as_ref().map(|root| root.display().to_string());
         let progress = self.progress.clone();
         let read = move || match read_results(&sample_id, &paths, &options, &*progress) {
             Ok(evidence) => to_evidence(Found::Evidence(Box::new(evidence))),

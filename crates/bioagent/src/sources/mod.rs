@@ -4,6 +4,7 @@ pub(crate) mod fetch;
 pub(crate) mod files;
 pub(crate) mod paging;
 pub(crate) mod pipeline;
+pub(crate) mod sample_list;
 mod shared_list;
 
 use candor::http::Request;

@@ -43,26 +43,23 @@ fn a_request_cannot_name_a_file() {
 
 #[cfg(unix)]
 #[test]
-fn a_link_that_leads_out_is_not_followed() {
+fn links_that_arrive_later_are_followed_out_of_the_folder() {
     let world = with_folders();
-    for (target, link) in [
-        ("private/OTHER.summary.csv", "results/FILE.summary.csv"),
-        ("private", "results/FOLDER"),
-        ("results/DEMO.summary.csv", "results/INSIDE.summary.csv"),
-    ] {
-        std::os::unix::fs::symlink(world.path(target), world.path(link)).unwrap();
+    fs::create_dir(world.path("work")).unwrap();
+    for (number, copy) in [(2, "private/file.csv"), (3, "work/summary.csv")] {
+        fs::copy(examples().join(format!("DEMO_run0{number}.summary.csv")), world.path(copy)).unwrap();
     }
     let server = Service::start(&world, &["serve", "--offline", "--results", "results"]);
-    for (sample, said) in [
-        ("FILE", "is outside the folder"),
-        ("FOLDER", "is outside the folder"),
-        ("OTHER", "nothing to assess"),
-    ] {
+    for (sample, target, link) in
+        [("FILE", "private/file.csv", "results/FILE.summary.csv"), ("FOLDER", "work", "results/FOLDER")]
+    {
+        assert_eq!(ending(&server.ended(&server.submit(sample))), ("refused", None));
+        std::os::unix::fs::symlink(world.path(target), world.path(link)).unwrap();
         let job = server.ended(&server.submit(sample));
-        assert_eq!(ending(&job), ("refused", None));
-        assert!(report(&job).contains(said) && !job.to_string().contains("private"), "{job}");
+        assert_eq!(ending(&job), ("complete", Some("pass")));
+        assert!(!job.to_string().contains("private"), "{job}");
     }
-    assert_eq!(ending(&server.ended(&server.submit("INSIDE"))), ("complete", Some("pass")));
+    assert_eq!(ending(&server.ended(&server.submit("OTHER"))), ("refused", None));
 }
 
 #[test]

@@ -1,0 +1,114 @@
+//! What the samples of a batch share: each other's IDs, and one look at each folder.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::ReadOptions;
+use super::error::ReadError;
+use super::listing::{Bounds, Listing};
+use super::owner::{Id, Trail, named_in};
+use super::twins::Twins;
+use crate::value::SampleId;
+
+/// On either side, in the order of their keys, so that a near miss costs the same in any folder.
+const NEIGHBOURS: usize = 100;
+
+/// A folder is listed when it is first needed and never again, so a catalog serves one batch or one request.
+pub struct Catalog {
+    /// The keys of the batch's IDs.
+    pub(super) declared: HashSet<String>,
+    paths: BTreeMap<PathBuf, Given>,
+    twins: OnceLock<Twins<Finding>>,
+    /// The IDs that the folders' paths show, by their keys.
+    shown: OnceLock<BTreeMap<String, SampleId>>,
+}
+
+#[derive(Default)]
+struct Given {
+    to: Vec<SampleId>,
+    listing: OnceLock<Result<Arc<Listing>, ReadError>>,
+}
+
+/// How a file came into the catalog.
+pub(super) enum Finding {
+    NamedFor(SampleId),
+    Below(PathBuf),
+}
+
+impl Catalog {
+    /// From each sample, with the files and folders that it is given.
+    pub fn new<'a>(samples: impl IntoIterator<Item = (&'a SampleId, &'a [PathBuf])>) -> Self {
+        let mut catalog = Self::of_paths(&[]);
+        for (sample, paths) in samples {
+            let id = Id::of(sample.as_str());
+            if !id.is_run_or_format() {
+                catalog.declared.insert(id.key().to_owned());
+            }
+            for path in paths {
+                catalog.paths.entry(path.clone()).or_default().to.push(sample.clone());
+            }
+        }
+        catalog
+    }
+
+    pub(super) fn of_paths(paths: &[PathBuf]) -> Self {
+        let paths = paths.iter().map(|path| (path.clone(), Given::default())).collect();
+        Self { declared: HashSet::new(), paths, twins: OnceLock::new(), shown: OnceLock::new() }
+    }
+
+    pub(super) fn listing(&self, folder: &Path, options: &ReadOptions) -> Result<Arc<Listing>, ReadError> {
+        let bounds = Bounds { depth: options.limits.depth, entries: options.limits.entries };
+        let list = || Listing::of(folder, bounds, options.pattern.as_ref()).map(Arc::new);
+        self.paths.get(folder).map_or_else(list, |given| given.listing.get_or_init(list).clone())
+    }
+
+    /// A folder that cannot be listed is left out here, and refuses the samples that it is given to.
+    fn listings(&self, options: &ReadOptions) -> Vec<(&PathBuf, Arc<Listing>)> {
+        let folders = self.paths.keys().filter(|path| path.is_dir());
+        folders.filter_map(|folder| Some((folder, self.listing(folder, options).ok()?))).collect()
+    }
+
+    pub(super) fn twins(&self, options: &ReadOptions) -> &Twins<Finding> {
+        self.twins.get_or_init(|| {
+            let mut files = Vec::new();
+            for (path, given) in self.paths.iter().filter(|(path, _)| path.is_file()) {
+                files.extend(given.to.iter().map(|sample| (path.clone(), Finding::NamedFor(sample.clone()))));
+            }
+            for (folder, listing) in self.listings(options) {
+                files.extend(
+                    listing.files().map(|below| (folder.join(below), Finding::Below(below.to_owned()))),
+                );
+            }
+            Twins::among(files)
+        })
+    }
+
+    /// The ID that a path shows.
+    pub(super) fn named_in(&self, below: &Path, options: &ReadOptions) -> Option<SampleId> {
+        below.to_str()?;
+        named_in(&Trail::of(below), &self.declared, options.pattern.as_ref())?.parse().ok()
+    }
+
+    /// The IDs in the folders that `sample` may be a slip for.
+    pub(super) fn near(&self, sample: &SampleId, options: &ReadOptions) -> Vec<SampleId> {
+        let shown = self.shown.get_or_init(|| {
+            let listings = self.listings(options);
+            let files = listings.iter().flat_map(|(_, listing)| listing.files());
+            let ids = files.filter_map(|below| self.named_in(below, options));
+            ids.map(|id| (Id::of(id.as_str()).key().to_owned(), id)).collect()
+        });
+        let key = Id::of(sample.as_str()).key().to_owned();
+        let before = shown.range(..key.clone()).rev().take(NEIGHBOURS);
+        let others =
+            before.chain(shown.range(key.clone()..).take(NEIGHBOURS)).filter(|(other, _)| **other != key);
+        sample.near_misses(others.map(|(_, id)| id))
+    }
+}
+
+impl fmt::Debug for Catalog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Catalog").field("samples", &self.declared.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! Which samples some folders hold.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::catalog::Catalog;
+use super::error::{ReadError, escaped};
+use super::names::natural_key;
+use super::owner::Id;
+use super::walk::{find, is_result, locate};
+use super::{ReadOptions, read_results};
+use crate::criteria::Task;
+use crate::value::SampleId;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SampleRuns {
+    pub sample_id: SampleId,
+    /// Its benchmark runs or, if it has none, its replicates.
+    pub runs: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub samples: Vec<SampleRuns>,
+    /// IDs that paths show, and that an analysis would refuse.
+    pub refused: Vec<(SampleId, ReadError)>,
+    /// Results whose paths show no ID.
+    pub unnamed: Vec<String>,
+}
+
+/// This blocks. VCFs are read whole only for a sample that has no benchmark result.
+pub fn survey(folders: &[PathBuf], options: &ReadOptions) -> Result<Survey, ReadError> {
+    let located = folders.iter().map(|folder| locate(folder, options)).collect::<Result<Vec<_>, _>>()?;
+    let catalog = Arc::new(Catalog::of_paths(&located));
+    let (mut survey, mut ids) = (Survey::default(), BTreeMap::new());
+    for folder in &located {
+        for below in
+            catalog.listing(folder, options)?.files().filter(|below| is_result(folder, below, options.task))
+        {
+            match catalog.named_in(below, options) {
+                Some(id) => drop(ids.entry(Id::of(id.as_str()).key().to_owned()).or_insert(id)),
+                None => survey.unnamed.push(escaped(below)),
+            }
+        }
+    }
+    let mut ids: Vec<SampleId> = ids.into_values().collect();
+    ids.sort_by_cached_key(|id| natural_key(id.as_str()));
+    let options = ReadOptions { catalog: Some(catalog), ..options.clone() };
+    for sample_id in ids {
+        match count_runs(&sample_id, folders, &options) {
+            Ok(runs) => survey.samples.push(SampleRuns { sample_id, runs }),
+            Err(error) => survey.refused.push((sample_id, error)),
+        }
+    }
+    Ok(survey)
+}
+
+fn count_runs(sample: &SampleId, folders: &[PathBuf], options: &ReadOptions) -> Result<usize, ReadError> {
+    // A doubtful VCF refuses the sample too.
+    find(sample, folders, options)?;
+    let benchmarks = ReadOptions { task: Task::ConcordanceOnly, ..options.clone() };
+    match read_results(sample, folders, &benchmarks, &|_, _| {}) {
+        Err(ReadError::NothingForSample { .. }) => {
+            let evidence = read_results(sample, folders, options, &|_, _| {})?;
+            Ok(evidence.reproducibility.available().map_or(0, |compared| compared.replicates.len()))
+        }
+        read => read.map(|evidence| evidence.runs.len()),
+    }
+}
+
+/// Lists a folder as an analysis would, and follows each link in it.
+pub fn check_folder(folder: &Path, options: &ReadOptions) -> Result<(), ReadError> {
+    let folder = locate(folder, options)?;
+    let listing = Catalog::of_paths(&[]).listing(&folder, options)?;
+    for path in listing.files().map(|below| folder.join(below)) {
+        path.metadata().map_err(|error| ReadError::io(&path, &error))?;
+    }
+    Ok(())
+}
