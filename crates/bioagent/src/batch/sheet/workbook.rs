@@ -1,10 +1,10 @@
 //! A sheet saved as xlsx, xls or ods.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Cursor, Read};
 
 use anyhow::{Context, bail, ensure};
-use calamine::{Data, Reader, SheetType, SheetVisible, Sheets, open_workbook_auto_from_rs};
+use calamine::{Data, Reader, SheetType, SheetVisible, Sheets, Xlsx, open_workbook_auto_from_rs};
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
@@ -62,12 +62,7 @@ fn table_in(mut rows: Vec<Row>) -> anyhow::Result<Table> {
 fn rows(workbook: &mut Workbook<'_>, name: &str) -> anyhow::Result<Vec<Row>> {
     let mut grid = Grid::default();
     if let Sheets::Xlsx(workbook) = workbook {
-        let mut reader = workbook.worksheet_cells_reader(name)?;
-        while let Some((found, style)) = reader.next_cell_with_style_id()? {
-            let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
-            let format = format.map_or("", |format| &format.format_code);
-            grid.put(found.get_position(), cell(&found.get_value().clone().into(), format))?;
-        }
+        read_xlsx(workbook, name, &mut grid)?;
     } else {
         let range = workbook.worksheet_range(name)?;
         let (top, left) = range.start().unwrap_or_default();
@@ -76,6 +71,27 @@ fn rows(workbook: &mut Workbook<'_>, name: &str) -> anyhow::Result<Vec<Row>> {
         }
     }
     Ok(grid.rows())
+}
+
+/// Cell by cell, which also gives each number's format.
+fn read_xlsx(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, grid: &mut Grid) -> anyhow::Result<()> {
+    const UNCOMPUTED: &str = "it is a formula whose value was not saved; open the workbook and save it again";
+    let (mut reader, mut without_value) = (workbook.worksheet_cells_reader(name)?, HashSet::new());
+    while let Some((found, style)) = reader.next_cell_with_style_id()? {
+        let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
+        let data = Data::from(found.get_value().clone());
+        without_value.extend((data == Data::Empty).then(|| found.get_position()));
+        grid.put(found.get_position(), cell(&data, format.map_or("", |format| &format.format_code)))?;
+    }
+    drop(reader);
+    let mut reader = workbook.worksheet_cells_reader(name)?;
+    while let Some(formula) = reader.next_formula()? {
+        if !formula.get_value().is_empty() && without_value.contains(&formula.get_position()) {
+            let text = format!("={}", formula.get_value());
+            grid.put(formula.get_position(), Cell { text, altered: Some(UNCOMPUTED) })?;
+        }
+    }
+    Ok(())
 }
 
 /// The cell as it is shown, under its number format where that is known.

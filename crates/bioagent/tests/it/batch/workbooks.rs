@@ -130,6 +130,15 @@ fn a_number_keeps_the_zeros_that_it_is_shown_with_and_one_that_lost_its_form_is_
 }
 
 #[test]
+fn a_formula_counts_by_its_saved_value_and_one_without_is_not_dropped() {
+    let formula = |value| format!("<c t=\"str\"><f>B1</f><v>{value}</v></c>");
+    let rows = format!("sample\n{}\n{}\n<c><f>B2</f><v/></c>", formula("STEADY"), formula(""));
+    let finished = run(xlsx(&[("name=\"A\"", &rows)]));
+    assert_eq!(each(&finished, "exit_code"), json!([0, 2]));
+    assert!(finished.out.contains("a formula whose value was not saved"), "{finished:?}");
+}
+
+#[test]
 fn an_ambiguous_damaged_or_huge_workbook_is_refused_with_its_cause() {
     let plain = xlsx(&[("name=\"A\"", "sample\nDIP")]);
     let repeated = "office:value-type=\"float\" office:value=\"1\" table:number-columns-repeated=\"90\"";
