@@ -24,7 +24,7 @@ pub use self::catalog::Catalog;
 use self::classify::{Class, classify};
 pub use self::error::{Doubt, ReadError};
 pub use self::owner::PathPattern;
-pub use self::samples::{SampleRuns, Survey, check_folder, survey};
+pub use self::samples::{SampleRuns, Survey, check_folder, has_files, survey};
 use crate::criteria::Task;
 use crate::evidence::{Evidence, Origin, Source};
 use crate::value::SampleId;

@@ -71,6 +71,14 @@ fn count_runs(sample: &SampleId, folders: &[PathBuf], options: &ReadOptions) -> 
     }
 }
 
+/// Whether any file there is, or may be, this sample's. It opens no more than it must to tell.
+pub fn has_files(sample: &SampleId, paths: &[PathBuf], options: &ReadOptions) -> bool {
+    match find(sample, paths, options) {
+        Ok(found) => !found.candidates.is_empty(),
+        Err(error) => !matches!(error, ReadError::NoId { .. }),
+    }
+}
+
 /// Lists a folder as an analysis would, and follows each link in it.
 pub fn check_folder(folder: &Path, options: &ReadOptions) -> Result<(), ReadError> {
     let folder = locate(folder, options)?;

@@ -13,4 +13,4 @@ pub(crate) use self::folder::Folder;
 pub(crate) use self::job::{Job, jobs};
 pub use self::sheet::read_sheet;
 pub(crate) use self::summary::Summary;
-pub(crate) use self::wanted::{BadRow, Sample, Wanted};
+pub(crate) use self::wanted::{BadRow, Sample, Wanted, name_as_their_files};

@@ -13,8 +13,11 @@ use futures_util::{Stream, StreamExt, stream};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::{ConfigFile, Options};
-use crate::batch::{BadRow, Done, Folder, Job, Sample, Summary, Wanted, jobs, read_sheet};
+use crate::batch::{
+    BadRow, Done, Folder, Job, Sample, Summary, Wanted, jobs, name_as_their_files, read_sheet,
+};
 use crate::out::Format;
+use crate::sources::files::read_options;
 use crate::{Analyst, FileAccess, Request, Settings};
 
 const SHEET_ENDINGS: [&str; 7] = [".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xlsm", ".ods"];
@@ -55,7 +58,9 @@ impl Batch {
         let settings = Settings { files: FileAccess::Anywhere, shares_lists: true, ..settings };
         let rows = self.samples.iter().map(|typed| rows(typed)).collect::<Result<Vec<_>, _>>()?;
         let results = self.results.iter().map(|folder| existing(folder)).collect::<Result<Vec<_>, _>>()?;
-        let jobs = jobs(rows.into_iter().flatten().collect(), settings.criteria.task, &results)?;
+        let mut rows: Vec<Wanted> = rows.into_iter().flatten().collect();
+        name_as_their_files(&mut rows, &results, read_options(&settings).unwrap_or_default());
+        let jobs = jobs(rows, settings.criteria.task, &results)?;
         let analyst =
             Analyst::for_batch(settings, &session.environment, jobs.iter().filter_map(Job::request))?;
         let bar = progress_bar(session, jobs.len())?;

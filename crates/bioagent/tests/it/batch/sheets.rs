@@ -120,6 +120,8 @@ fn a_sample_goes_by_the_one_of_its_id_and_name_that_its_files_have() {
     for sheet in [
         "[Data]\nSample_ID,Sample_Name\n1,CTRLA\n2,CTRLB\n",
         "[Data]\nLane,Sample_ID,Sample_Name\n1,01,CTRLA\n1,02,CTRLB\n2,01,CTRLA\n",
+        "[Data]\nSample_ID,Sample_Name\nLIB7,CTRLA\nLIB8,CTRLB\n",
+        "[Data]\nSample_ID,Sample_Name\nS2,CTRLA\nS1,CTRLB\n",
         "Sample_ID,Sample_Name\n1,CTRLA\n2,CTRLB\n",
         "[Data]\nSample_ID,Sample_Name\nCTRLA,control\nCTRLB,control\n",
         "[Data]\nSample_ID,Sample_Name\nCTRLA,CTRLB\nCTRLB,CTRLA\n",
