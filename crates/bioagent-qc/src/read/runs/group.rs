@@ -11,9 +11,8 @@ use crate::read::formats::{Content, Flaw};
 use crate::read::names::{file_name, stem};
 
 /// Words in a path that say which tool wrote a file or what kind it is, and not which run it is of.
-const TOOL_WORDS: [&str; 11] = [
-    "happy", "sompy", "vcfeval", "rtg", "rtgtools", "aardvark", "summary", "extended", "stats", "log", "logs",
-];
+const TOOL_WORDS: &str =
+    "happy sompy vcfeval rtg rtgtools aardvark summary extended stats log logs out err stdout stderr";
 
 pub(super) struct Parsed {
     pub file: Candidate,
@@ -86,8 +85,9 @@ pub(super) fn label(path: &Path) -> Vec<String> {
     let mut parts = Vec::new();
     for part in &whole {
         let part = part.to_string_lossy().to_lowercase().replace("hap.py", "").replace("som.py", "");
-        let words =
-            part.split(['.', '_', '-', ' ']).filter(|word| !word.is_empty() && !TOOL_WORDS.contains(word));
+        let words = part
+            .split(['.', '_', '-', ' '])
+            .filter(|word| !word.is_empty() && !TOOL_WORDS.split(' ').any(|tool| tool == *word));
         parts.push(words.collect::<Vec<_>>().join(" "));
     }
     // A file is often named for the sample or run whose folder it lies in.
