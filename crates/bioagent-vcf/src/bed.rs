@@ -9,10 +9,7 @@ pub type Span = (u32, u32);
 /// The line's contig and span, unless it is blank, a comment or a heading.
 pub fn region(line: &str, may_be_heading: bool) -> Result<Option<(Vec<u8>, Span)>, Cause> {
     let not_bed = || Cause::NotBed(excerpt(line.as_bytes()));
-    // A line has one separator, so "1,000" or "1 000" between tabs is never taken for two columns.
-    let is_tabbed = split(line, '\t').nth(2).is_some();
-    let separator =
-        line.chars().find(|c| [' ', ',', ';', '\t'].contains(c)).filter(|_| !is_tabbed).unwrap_or('\t');
+    let separator = separator(line);
     let mut fields = split(line, separator);
     let Some(contig) = fields.next() else { return Ok(None) };
     if contig.starts_with('#') || matches!(contig.split(' ').next(), Some("track" | "browser")) {
@@ -23,8 +20,11 @@ pub fn region(line: &str, may_be_heading: bool) -> Result<Option<(Vec<u8>, Span)
         return Err(not_bed());
     }
     let (start, end) = (fields.next().unwrap_or_default(), fields.next().unwrap_or_default());
-    if may_be_heading && is_heading(contig, start, end) {
+    if may_be_heading && is_heading(contig, start, end) && !has_two_positions(line) {
         return Ok(None);
+    }
+    if !contig.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err(Cause::field("the contig's name", contig.as_bytes()));
     }
     if matches!(separator, ',' | ' ')
         && could_be_grouped(&split(line, separator).skip(1).take(6).collect::<Vec<_>>())
@@ -36,6 +36,23 @@ pub fn region(line: &str, may_be_heading: bool) -> Result<Option<(Vec<u8>, Span)
         return Err(Cause::EmptyRegion { start, end });
     }
     Ok(Some((contig_key(contig.as_bytes()).to_vec(), (start, end))))
+}
+
+/// A line has one, so "1,000" or "1 000" between tabs is never taken for two columns.
+fn separator(line: &str) -> char {
+    if split(line, '\t').nth(2).is_some() {
+        return '\t';
+    }
+    let after_contig = line.trim_start_matches(|c| ![' ', ',', ';', '\t'].contains(&c));
+    match after_contig.trim_start_matches(|c: char| c != '\t' && c.is_whitespace()).chars().next() {
+        Some(mark @ (',' | ';' | '\t')) => mark,
+        _ => ' ',
+    }
+}
+
+fn has_two_positions(line: &str) -> bool {
+    let are_numbers = || line.split([',', ';', '\t']).map(|field| field.trim().parse::<u32>().is_ok());
+    are_numbers().zip(are_numbers().skip(1)).any(|(one, next)| one && next)
 }
 
 fn split(line: &str, separator: char) -> impl Iterator<Item = &str> {

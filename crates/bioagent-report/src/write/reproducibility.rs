@@ -127,7 +127,7 @@ fn replicates(comparison: &Comparison) -> Block {
         let depths = file.depth_convention.map_or("none".to_owned(), |fields| fields.to_string());
         let cells = [
             file.name.clone(),
-            file.column.clone(),
+            if file.column.is_empty() { "none".to_owned() } else { file.column.clone() },
             depths,
             thousands(file.alleles),
             thousands(file.alleles_without_depth),

@@ -20,6 +20,7 @@ fn a_bed_file_is_read_as_people_save_it() {
         "  1   50 55 \n1 15 20\n1 10 17\n1 11 12\n2 0 100\n",
         "chrom,start,end\n\"1\",\"10\",\"20\"\n,,\n1, 50, 55\n",
         "1\t1e+01\t20.0\n1\t50\t5.5e+01\n",
+        "1 ,10 ,20\n1\u{a0};50;55\n",
         "1;10;20\n1;50;55\n",
     ] {
         assert_eq!(within(bed).unwrap().overall, expected, "{bed}");
@@ -60,6 +61,8 @@ fn a_bad_bed_file_is_refused() {
         ("1\t5\t9,5\n", "panel.bed, line 1: is not a BED line"),
         ("1\t5\t90,00,0\n", "panel.bed, line 1: is not a BED line"),
         ("chrX\t5\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
+        ("APC,chr1,5,9\n1,5,9\n", "panel.bed, line 1: is not a BED line"),
+        ("chr1\0\t5\t9\n1\t5\t9\n", "panel.bed, line 1: the contig's name is not valid"),
         ("PK\x03\x04", "panel.bed: is a workbook"),
         ("1\t-1\t9\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
         ("chr1:10-20\n1\t5\t9\n", "panel.bed, line 1: is not a BED line"),
