@@ -92,11 +92,12 @@ fn signature(document: &Document) -> String {
         format!("<div class=\"signer\"><span>{role}</span><span>Signature</span><span>Date</span></div>")
     });
     format!(
-        "<section class=\"sign-off\"><h2>Sign-off</h2><p>{}. <strong>{}.</strong></p>{}\
+        "<section class=\"sign-off\"><h2>Sign-off</h2><p>{}. <strong>{}.</strong> {}</p>{}\
          <p class=\"choices\"><span>☐ Accepted</span> <span>☐ Accepted with a deviation</span> <span>☐ Rejected</span></p>\
          <div class=\"signer\"><span>Comments</span></div>{lines}</section>\n",
         escape(&document.title),
         document.verdict_label(),
+        escape(&document.headline),
         bullets(caveats.chain(partial)),
     )
 }

@@ -15,9 +15,9 @@ const PHONE_COLUMNS: usize = 4;
 const PHONE_CHARS: usize = 40;
 
 pub fn table(table: &Table) -> String {
-    let chars = least_chars(table);
+    let (chars, has_many_columns) = (least_chars(table), table.columns.len() > PHONE_COLUMNS);
     // The first column holds the names. Where they leave no room, each has a line of its own.
-    let names_above = usize::from(chars > PAGE_CHARS);
+    let names_above = usize::from(has_many_columns && chars > PAGE_CHARS);
     let columns = || table.columns.iter().skip(names_above);
     let titles = each(columns(), |column| {
         format!("<th scope=\"col\"{}>{}</th>", class(column), escape(&column.title))
@@ -41,7 +41,7 @@ pub fn table(table: &Table) -> String {
             });
         format!("{name}<tr>{cells}</tr>\n")
     };
-    let is_wide = table.columns.len() > PHONE_COLUMNS || chars > PHONE_CHARS;
+    let is_wide = has_many_columns || chars > PHONE_CHARS;
     format!(
         "<div class=\"table{}\" tabindex=\"0\"><table><thead><tr>{titles}</tr></thead><tbody>\n{}</tbody></table></div>",
         if is_wide { " wide" } else { "" },

@@ -1,6 +1,6 @@
 //! The replicates against each other.
 
-use bioagent_qc::{Assessment, Metric, ReproducibilityAssessment, Tool};
+use bioagent_qc::{Assessment, Check, Metric, ReproducibilityAssessment, Tool};
 use bioagent_vcf::{Agreement, Comparison, Density, Measure, Pair, Replicate, Restriction};
 
 use super::cells::{UNKNOWN, check_table};
@@ -13,6 +13,9 @@ use crate::plot::{Figure, Kind, Plot, Rule, RuleKind};
 use crate::report::Analysis;
 use crate::text::Text;
 use crate::tone::Tone;
+
+/// A pair of longer names would crowd its figures out of a table.
+const LONGEST_PAIRED_NAME: usize = 32;
 
 pub fn section(analysis: &Analysis) -> Vec<Block> {
     let Some(judged) = &analysis.assessment.reproducibility else {
@@ -28,13 +31,20 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
         "{names} were compared. The ICC and CV of allele fractions rest on {} alleles.",
         thousands(figures.n_variants)
     );
-    let mut blocks = vec![Block::Paragraph(lead.into()), check_table(judged.checks.iter())];
+    let long = figures.replicates.iter().any(|name| name.chars().count() > LONGEST_PAIRED_NAME);
+    let labels = Labels::new(figures.replicates.iter().map(String::as_str).filter(|_| long), NAME_CHARS);
+    let labelled = |check: &Check| Check {
+        pair: check.pair.clone().map(|pair| pair.map(|name| labels.of(&name))),
+        ..check.clone()
+    };
+    let checks: Vec<Check> = judged.checks.iter().map(labelled).collect();
+    let mut blocks = vec![Block::Paragraph(lead.into()), check_table(checks.iter())];
     if let Some(comparison) = &figures.comparison {
         let undefined = comparison.overall.icc.reason();
         blocks.extend(
             undefined.map(|why| Block::Paragraph(format!("The ICC is undefined, since {why}.").into())),
         );
-        blocks.extend([by_type(judged, comparison), pairs(judged, comparison)]);
+        blocks.extend([by_type(judged, comparison), pairs(judged, comparison, &labels)]);
         let note = "Only the checks in the first table are judged. The ICC is ICC(A,1), over alleles in every replicate at a depth of 10 or more. Bias is the first replicate's allele fraction minus the second's.";
         blocks.push(Block::Note(note.into()));
         blocks.extend(bland_altman(comparison).map(Block::Figure));
@@ -99,13 +109,13 @@ fn by_type(judged: &ReproducibilityAssessment, comparison: &Comparison) -> Block
     Block::Table(Table { columns, rows: parts.map(row).into() })
 }
 
-fn pairs(judged: &ReproducibilityAssessment, comparison: &Comparison) -> Block {
+fn pairs(judged: &ReproducibilityAssessment, comparison: &Comparison, labels: &Labels) -> Block {
     // Where it was judged, the table of checks has it.
     let genotypes = Some(Metric::GenotypeConcordance)
         .filter(|own| judged.checks.iter().all(|check| check.metric != *own));
     let row = |pair: &Pair| {
         let mut cells = vec![
-            format!("{} and {}", pair.a, pair.b).into(),
+            format!("{} and {}", labels.of(&pair.a), labels.of(&pair.b)).into(),
             thousands(pair.shared).into(),
             format!("{} / {}", thousands(pair.only_a), thousands(pair.only_b)).into(),
             shown(pair.bland_altman, |agreement| format!("{:+.4}", agreement.bias)),

@@ -40,11 +40,15 @@ pub fn blocks(analysis: &Analysis, run: &RunAssessment) -> Vec<Block> {
     };
     let (weakest, rest) = run.strata.split_at(run.strata.len().min(STRATA_SHOWN));
     let tiny = run.strata.iter().filter(|score| score.tiny).count();
+    let tiny = if tiny == 0 {
+        String::new()
+    } else {
+        format!("; {} too small to rank", words::plural(tiny, "is", "are"))
+    };
     let note = format!(
-        "{} of {} strata, weakest first by F1; {} too small to rank. Strata overlap, and move the verdict only where a profile sets a threshold.",
+        "{} of {} strata, weakest first by F1{tiny}. Strata overlap, and move the verdict only where a profile sets a threshold.",
         weakest.len(),
         run.strata.len(),
-        words::plural(tiny, "is", "are"),
     );
     let mut blocks = vec![
         Block::Heading(format!("Weakest strata in {}", run.name)),
