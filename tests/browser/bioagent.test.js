@@ -114,7 +114,7 @@ test("prose that fails its check is left out, and the report is partial", async 
   const page = await visit(t, url, PHONE);
   const run = await say(page, "DEMO2");
   await ends(run, "Partial");
-  await shows(run.locator(".bioagent-report"), /^PARTIAL REPORT/);
+  await shows(run.locator(".bioagent-report"), /Verdict: FAIL\n.*\s+PARTIAL REPORT/);
   await shows(run.locator(".trace"), "2 drafts rejected");
   assert.equal(await page.getByText("0.4321").count(), 0);
   await inspect(page, "bioagent-phone-partial");
