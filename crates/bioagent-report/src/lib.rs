@@ -45,4 +45,9 @@ impl Report {
     pub fn html_fragment(&self) -> String {
         render::fragment(&write::document(self, Medium::Html))
     }
+
+    /// [`Self::html_fragment`] with the sections in words too. It has no title and no sign-off.
+    pub fn whole_html_fragment(&self) -> String {
+        render::whole_fragment(&write::document(self, Medium::Html))
+    }
 }

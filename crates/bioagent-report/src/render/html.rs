@@ -49,6 +49,10 @@ pub fn fragment(document: &Document) -> String {
     article(document, &(banner(document) + &each(shown, section)))
 }
 
+pub fn whole_fragment(document: &Document) -> String {
+    article(document, &(banner(document) + &each(&document.sections, section)))
+}
+
 fn article(document: &Document, body: &str) -> String {
     let state = match (document.verdict, &document.notice) {
         (None, _) => "refused",

@@ -7,6 +7,6 @@ mod svg;
 mod table;
 mod terminal;
 
-pub use html::{STYLESHEET, fragment, page};
+pub use html::{STYLESHEET, fragment, page, whole_fragment};
 pub use markdown::markdown;
 pub use terminal::terminal;

@@ -39,12 +39,17 @@ pub fn describe_gap(gap: &Gap) -> String {
 
 /// The first paragraph of a partial answer.
 pub fn partial_notice(gaps: &[Gap]) -> String {
-    let is_long = gaps.len() > GAPS_SPELT_OUT;
-    let alike = group_by(gaps, |gap| (&gap.tool, (!is_long).then(|| gap.reason())));
-    let parts = alike.iter().filter_map(|gaps| {
-        let (first, rest) = gaps.split_first()?;
-        let more = if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
-        Some(describe_gap(first) + &more)
-    });
-    format!("Notice: this answer is partial. {}.", parts.collect::<Vec<_>>().join(". "))
+    let part = |same: &Vec<&Gap>| {
+        let (first, rest) = same.split_first()?;
+        let reasons = if gaps.len() > GAPS_SPELT_OUT && !rest.is_empty() {
+            format!("{} (and {} more)", first.reason(), rest.len())
+        } else {
+            let mut reasons: Vec<String> = same.iter().map(|gap| gap.reason()).collect();
+            reasons.dedup();
+            reasons.join("; ")
+        };
+        Some(format!("{}: {reasons}.", topic(&first.tool)))
+    };
+    let parts: Vec<String> = group_by(gaps, |gap| &gap.tool).iter().filter_map(part).collect();
+    format!("Notice: this answer is partial. {}", parts.join(" "))
 }

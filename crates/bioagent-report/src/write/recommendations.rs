@@ -5,7 +5,7 @@ use candor_core::failure::Cause;
 
 use super::prose::model_block;
 use super::words::{list, runs, runs_with};
-use super::{advice, causes};
+use super::{advice, causes, headline};
 use crate::document::{Block, Step};
 use crate::report::Analysis;
 use crate::text::Text;
@@ -48,6 +48,9 @@ pub fn section(analysis: &Analysis) -> Vec<Block> {
 
     let mut blocks = vec![match (steps.is_empty(), assessment.verdict) {
         (false, _) => Block::Steps(steps),
+        (true, Verdict::Pass) if !headline::caveats(assessment).is_empty() => {
+            Block::Paragraph("Weigh what qualifies this pass before signing.".into())
+        }
         (true, Verdict::Pass) => Block::Paragraph("No action is needed on these results.".into()),
         (true, _) => {
             Block::Paragraph("Supply what the summary lists as not checked, and run this again.".into())

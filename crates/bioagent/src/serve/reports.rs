@@ -43,24 +43,13 @@ async fn final_report(jobs: &Jobs, run: &RunSummary) -> Result<Report, Problem> 
 async fn fragment(State(jobs): State<Jobs>, Segments(id): Segments<String>) -> Result<Html<String>, Problem> {
     let (run, _) = find_analysis(&jobs, &id).await?;
     if run.outcome.is_some() {
-        let whole = every_section(&final_report(&jobs, &run).await?.html());
-        return whole
-            .map(Html)
-            .ok_or_else(|| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the report has no body"));
+        return Ok(Html(final_report(&jobs, &run).await?.whole_html_fragment()));
     }
     // It has no section in words, so it says nothing of a search that is still going.
     let so_far = Stored::load(jobs.store(), &id).await?.latest_report()?;
     so_far
         .map(|report| Html(report.html_fragment()))
         .ok_or_else(|| not_found(format!("run {id} has no verdict yet")))
-}
-
-/// A report's page without its styles, title and sign-off. All text in it is escaped, so the tags are its own.
-fn every_section(page: &str) -> Option<String> {
-    let (opening, rest) = page.split_once("<main>")?.1.split_once("<header>")?;
-    let sections = rest.split_once("</header>")?.1.split_once("</article>")?.0;
-    let sections = sections.split("<section class=\"sign-off\">").next()?;
-    Some(format!("{opening}{sections}</article>\n"))
 }
 
 async fn download(

@@ -90,7 +90,7 @@ fn a_copied_replicate_and_unknown_regions_are_warned_of_beside_the_verdict() {
         result["warnings"],
         serde_json::json!(["Runs have identical results", "Some regions were not compared"])
     );
-    for said in ["passes. Warning: Runs have identical", "NC_000002.12", "2 regions (2,000 bases)"] {
+    for said in ["The independence check is incomplete.", "NC_000002.12", "2 regions (2,000 bases)"] {
         assert!(crate::world::report(&result).contains(said), "{said}: {result}");
     }
 }
