@@ -44,10 +44,8 @@ fn separator(line: &str) -> char {
         return '\t';
     }
     let after_contig = line.trim_start_matches(|c| ![' ', ',', ';', '\t'].contains(&c));
-    match after_contig.trim_start_matches(|c: char| c != '\t' && c.is_whitespace()).chars().next() {
-        Some(mark @ (',' | ';' | '\t')) => mark,
-        _ => ' ',
-    }
+    let next = after_contig.chars().find(|&c| c == '\t' || !c.is_whitespace());
+    next.filter(|mark| [',', ';', '\t'].contains(mark)).unwrap_or(' ')
 }
 
 fn has_two_positions(line: &str) -> bool {
