@@ -144,7 +144,9 @@ impl Walk<'_> {
             let more = passed_over - OTHERS_KEPT;
             self.found.skip(folder, format!("{more} more files that hold the ID and are not the sample's"));
         }
-        let others = listing.files().filter(|below| !self.found.own.contains(&folder.join(below)));
+        let is_told =
+            |path: PathBuf| self.found.own.contains(&path) || self.found.foreign.contains_key(&path);
+        let others = listing.files().filter(|below| !is_told(folder.join(below)));
         self.found.others.extend(others.take(OTHERS_KEPT - self.found.others.len()).map(escaped));
         Ok(())
     }

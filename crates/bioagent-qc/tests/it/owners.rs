@@ -195,11 +195,15 @@ fn genome_in_a_bottle_ids_take_any_suffix_and_their_aliases() {
 
 #[test]
 fn a_pattern_settles_whose_a_file_is_and_names_the_run() {
-    let paths =
-        ["PT-2_1.summary.csv", "PT-2_260104_A00123_0404_BHXY.csv", "PT-2_T_1.summary.csv", "old/PT-2_9.csv"];
+    let paths = [
+        "PT-2_1.summary.csv",
+        "PT-2_260104_A00123_0404_BHXY4Z7DSX5.csv",
+        "PT-2_T_1.summary.csv",
+        "old/PT-2_9.csv",
+    ];
     let (folder, options) = (results(&paths), by_pattern("{sample}_{run}"));
     let folder_of = |sample| read(&folder, sample, &options).unwrap();
-    assert_eq!(names(&folder_of("PT-2")), ["1", "260104_A00123_0404_BHXY"]);
+    assert_eq!(names(&folder_of("PT-2")), ["1", "260104_A00123_0404_BHXY4Z7DSX5"]);
     assert_eq!((names(&folder_of("pt-2_t")), folder_of("PT-2").skipped.len()), (vec!["1"], 2));
     assert_eq!(listed(&folder, &options), ["PT-2 2", "PT-2_T 1"]);
     assert_eq!(read(&folder, "PT-2", &by_pattern("**/{sample}_{run}")).unwrap().runs.len(), 3);

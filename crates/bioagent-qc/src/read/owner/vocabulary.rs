@@ -61,7 +61,7 @@ pub(super) fn is_sheet_number(word: &str) -> bool {
 pub(super) fn phrase(words: &[&str], follows: Option<char>) -> (Role, usize) {
     match *words {
         [date, instrument, number, flowcell, ref rest @ ..]
-            if is_date(date) && !is_tag(instrument) && is_number(number) =>
+            if is_date(date) && is_serial(instrument, 5) && is_number(number) && is_serial(flowcell, 9) =>
         {
             // A MiSeq's flow cell is `000000000-ABCDE`.
             (Role::Label, 4 + usize::from(is_number(flowcell) && !rest.is_empty()))
@@ -94,6 +94,10 @@ fn role(word: &str, follows: Option<char>) -> Role {
     } else {
         Role::Name
     }
+}
+
+fn is_serial(word: &str, shortest: usize) -> bool {
+    word.len() >= shortest && role(word, None) != Role::Label
 }
 
 /// `260104` or `20260104`.
