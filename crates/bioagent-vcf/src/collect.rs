@@ -8,10 +8,10 @@ use crate::bed::Span;
 use crate::convention::Usage;
 use crate::error::{Cause, Fault, excerpt};
 use crate::limits;
+use crate::purity::Purity;
 use crate::record::{Batch, Parser, Run};
 use crate::regions::Regions;
 use crate::spool::Spool;
-use crate::tally::Moments;
 
 /// A parsed chunk. The lines that it shares with its neighbours are left as text.
 pub struct Piece {
@@ -40,8 +40,10 @@ pub struct Calls {
     pub alleles: u64,
     pub without_depth: u64,
     pub duplicates: u64,
-    /// The share of reads that show another allele, at homozygous SNVs.
-    pub purity: Moments,
+    pub snvs: u64,
+    /// Whether the file has any, inside the regions or not.
+    pub has_alleles: bool,
+    pub purity: Purity,
     pub conventions: Usage,
 }
 
@@ -64,7 +66,6 @@ pub struct Collector<'r> {
     contig: Option<Contig<'r>>,
     /// Sorted. Trimming moves an allele forward, so it waits here until the records have passed it.
     pending: Vec<Allele>,
-    has_alleles: bool,
     calls: Calls,
 }
 
@@ -80,14 +81,15 @@ impl<'r> Collector<'r> {
             crc: crc32fast::Hasher::new(),
             contig: None,
             pending: Vec::new(),
-            has_alleles: false,
             calls: Calls {
                 spool: Spool::new(memory),
                 contigs: BTreeMap::new(),
                 alleles: 0,
                 without_depth: 0,
                 duplicates: 0,
-                purity: Moments::default(),
+                snvs: 0,
+                has_alleles: false,
+                purity: Purity::default(),
                 conventions: Usage::default(),
             },
         }
@@ -116,12 +118,6 @@ impl<'r> Collector<'r> {
             return Err(Cause::CutOffLine.at(self.lines + 1));
         }
         self.end_contig()?;
-        if self.calls.contigs.is_empty() {
-            return Err(Cause::NoRecords.into());
-        }
-        if !self.has_alleles {
-            return Err(Cause::NoAlleles.into());
-        }
         Ok((self.calls, (self.bytes, self.crc.finalize())))
     }
 
@@ -135,7 +131,7 @@ impl<'r> Collector<'r> {
             self.add_run(run, batch.alleles.split_at(end).0.split_at(run.first_allele).1)?;
         }
         self.calls.conventions.add(&batch.conventions);
-        self.has_alleles |= !batch.alleles.is_empty();
+        self.calls.has_alleles |= !batch.alleles.is_empty();
         self.lines += batch.lines;
         batch.fault.map_or(Ok(()), |cause| Err(cause.at(self.lines)))
     }
@@ -208,10 +204,8 @@ impl<'r> Collector<'r> {
             }
             calls.alleles += 1;
             calls.without_depth += u64::from(allele.total == 0);
-            if let Some(fraction) = allele.fraction() {
-                let counts = allele.is_homozygous() & (allele.change.class() == Class::Snv);
-                calls.purity.add_if(counts, 1.0 - fraction);
-            }
+            calls.snvs += u64::from(allele.change.class() == Class::Snv);
+            calls.purity.add(&allele);
             calls.spool.push(&allele);
         }
         calls.spool.spill().map_err(Fault::Spool)

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Warning;
 use crate::convention::DepthConvention;
+use crate::warning::Warning;
 
 /// How well replicates agree.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,8 +20,27 @@ pub struct Comparison {
     /// Bland-Altman plots of the first [`Density::PAIRS`] of `overall.pairs`.
     pub densities: Vec<Density>,
     pub warnings: Vec<Warning>,
+    /// What the absence of a warning rests on. `None` in a comparison stored by version 0.1.
+    #[serde(default)]
+    pub screening: Option<Screening>,
     /// `None` if the whole of each file was compared.
     pub regions: Option<Restriction>,
+}
+
+/// How much the files could show of their identity, independence and purity.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Screening {
+    /// The fewest SNVs at which a pair agrees; `None` unless every pair has enough to show one person.
+    pub agreeing_snvs: Option<u64>,
+    pub columns_name_sample: bool,
+    /// The fewest heterozygous sites at which a pair's depths were compared.
+    pub heterozygous_sites: u64,
+    /// For each replicate, the mean share of other reads at homozygous SNVs; `None` where it can't be told.
+    pub other_reads: Vec<Option<f64>>,
+    /// Whether binomial sampling at the observed depths explains the scatter behind the overall ICC.
+    pub icc_is_sampling: bool,
+    /// Likewise for the overall CV.
+    pub cv_is_sampling: bool,
 }
 
 /// The size of the regions that a comparison was kept to.

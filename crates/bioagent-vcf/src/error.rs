@@ -12,8 +12,6 @@ pub enum Error {
     /// One file is at fault. `line` counts from 1, in the decompressed text.
     #[error("{}{}: {cause}", path.display(), line.map(|n| format!(", line {n}")).unwrap_or_default())]
     File { path: PathBuf, line: Option<u64>, cause: Cause },
-    #[error("{} and {} have the same content, so they are not replicates", a.display(), b.display())]
-    SameFile { a: PathBuf, b: PathBuf },
     #[error("{} ({a_contigs}) and {} ({b_contigs}) have no contig in common", a.display(), b.display())]
     NoCommonContig { a: PathBuf, a_contigs: String, b: PathBuf, b_contigs: String },
     #[error("reproducibility needs 2 to {max} replicate VCFs, not {0}", max = limits::REPLICATES)]

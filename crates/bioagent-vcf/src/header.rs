@@ -8,6 +8,7 @@ use crate::input::Lines;
 use crate::limits;
 
 const SITE_COLUMNS: [&str; 8] = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"];
+const LONG_READ_CALLERS: [&str; 4] = ["clair", "longshot", "nanocaller", "medaka"];
 
 #[derive(Debug, Default)]
 pub struct Header {
@@ -15,6 +16,8 @@ pub struct Header {
     pub contig_lengths: BTreeMap<String, u64>,
     /// The share of reads that GATK was told to discard as contamination, if above 0.
     pub contamination_removed: Option<f64>,
+    /// Whether the caller is one for long reads.
+    pub has_long_reads: bool,
     /// The number of the #CHROM line.
     pub lines: u64,
     /// The columns that `##tumor_sample` lines name.
@@ -49,6 +52,9 @@ impl Header {
                 header.is_from_vcfeval = true;
             } else if let Some(fields) = line.strip_prefix("##contig=<") {
                 header.contig_lengths.extend(contig_length(fields));
+            } else if let Some(source) = line.strip_prefix("##source=") {
+                header.has_long_reads |=
+                    LONG_READ_CALLERS.iter().any(|name| source.to_lowercase().contains(name));
             } else if line.starts_with("##GATKCommandLine") {
                 header.contamination_removed = header.contamination_removed.or(contamination(&line));
             } else if !line.is_empty() && !line.starts_with('#') {

@@ -7,6 +7,7 @@
 mod allele;
 mod bcf;
 mod bed;
+mod call_sets;
 mod choice;
 mod chunk;
 mod collect;
@@ -22,11 +23,16 @@ mod giab;
 mod header;
 mod icc;
 mod input;
+mod likeness;
 pub mod limits;
 mod merge;
+mod moments;
+mod purity;
 mod record;
 mod regions;
+mod sampling;
 mod scan;
+mod screen;
 mod sniff;
 mod source;
 mod spool;
@@ -37,8 +43,10 @@ mod warning;
 use std::path::PathBuf;
 
 pub use bed::ungrouped;
+pub use call_sets::{Aside, Offered};
 pub use comparison::{
-    Agreement, BlandAltman, Cell, Comparison, Density, Measure, Pair, Replicate, Restriction, Undefined,
+    Agreement, BlandAltman, Cell, Comparison, Density, Measure, Pair, Replicate,
+    Restriction, Screening, Undefined,
 };
 pub use convention::DepthConvention;
 pub use error::{Cause, Error};
@@ -47,8 +55,8 @@ pub use regions::Regions;
 pub use sniff::{Kind, Sniffed, sniff};
 pub use warning::Warning;
 
-use header::Header;
 use scan::Scanned;
+use tally::Tally;
 
 /// What to read of each file.
 #[derive(Debug, Clone, Copy, Default)]
@@ -66,54 +74,84 @@ pub struct Options<'a> {
 pub fn compare(
     sample: &str,
     replicates: &[(String, PathBuf)],
-    Options { regions, column }: Options,
+    options: Options,
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<Comparison, Error> {
-    if !(2..=limits::REPLICATES).contains(&replicates.len()) {
-        return Err(Error::ReplicateCount(replicates.len()));
-    }
-    let sources = replicates
-        .iter()
-        .map(|(name, path)| source::Source::open(sample, column, name, path))
-        .collect::<Result<Vec<_>, _>>()?;
-    let mut files = scan::all(&sources, regions, progress)?;
-    check_comparable(&files, regions)?;
-    let tally = merge::merge(&mut files).map_err(Error::Spool)?;
-
-    let replicates: Vec<Replicate> = files.iter().map(Scanned::summary).collect();
-    let headers: Vec<&Header> = sources.iter().map(|source| &source.header).collect();
-    let purity: Vec<_> = files.iter().map(|file| file.calls.purity).collect();
-    let [overall, snv, indel] = tally.agreements(&replicates);
-    let mut warnings = warning::find(sample, &replicates, &headers, &purity, &tally, &overall);
-    warnings.extend(regions.and_then(|regions| regions_without_calls(&files, regions)));
-    let regions = regions.map(|regions| Restriction { regions: regions.count(), bases: regions.bases() });
-    let densities = tally.densities(&replicates);
-    Ok(Comparison { replicates, overall, snv, indel, densities, warnings, regions })
+    let named = |(name, path): &(String, PathBuf)| Offered {
+        name: name.clone(),
+        path: path.clone(),
+        is_named: true,
+        is_gvcf: false,
+    };
+    let offered: Vec<_> = replicates.iter().map(named).collect();
+    select(sample, &offered, options, progress)?.comparison.ok_or(Error::ReplicateCount(replicates.len()))
 }
 
-/// A contig that a header declares may rightly have no calls.
-fn regions_without_calls(files: &[Scanned], regions: &Regions) -> Option<Warning> {
-    let is_known = |contig: &Vec<u8>| {
-        let name = String::from_utf8_lossy(contig);
-        let declares = |file: &Scanned| file.source.header.contig_lengths.contains_key(&*name);
-        files.iter().any(|file| file.calls.contigs.contains_key(contig) || declares(file))
+/// What became of some VCFs.
+#[derive(Debug)]
+pub struct Selection {
+    /// Of the files that were not set aside, if there are two or more.
+    pub comparison: Option<Comparison>,
+    /// For each file offered, why it was set aside, if it was.
+    pub asides: Vec<Option<Aside>>,
+}
+
+/// Like [`compare`], but of the files from folders it keeps one for each set of reads. Each is read once.
+pub fn select(
+    sample: &str,
+    offered: &[Offered],
+    Options { regions, column }: Options,
+    progress: &(dyn Fn(u64, u64) + Sync),
+) -> Result<Selection, Error> {
+    if !(2..=limits::REPLICATES).contains(&offered.len()) {
+        return Err(Error::ReplicateCount(offered.len()));
+    }
+    let sources = offered
+        .iter()
+        .map(|file| source::Source::open(sample, column, &file.name, &file.path))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut files = scan::all(&sources, regions, progress)?;
+    let mut tally = merge::merge(&mut files).map_err(Error::Spool)?;
+
+    let asides = call_sets::set_aside(offered, &files, &tally);
+    let kept = files.into_iter().zip(&asides).filter(|(_, aside)| aside.is_none());
+    let mut files: Vec<_> = kept.map(|(file, _)| file).collect();
+    if let Some(empty) = files.iter().find(|file| !file.calls.has_alleles) {
+        let cause = if empty.calls.contigs.is_empty() { Cause::NoRecords } else { Cause::NoAlleles };
+        return Err(Error::file(empty.source.path, cause));
+    }
+    if files.len() < 2 {
+        return Ok(Selection { comparison: None, asides });
+    }
+    check_comparable(&files, regions)?;
+    if files.len() < offered.len() {
+        drop(tally);
+        tally = merge::merge(&mut files).map_err(Error::Spool)?;
+    }
+    let mut comparison = comparison(sample, &files, &tally, regions);
+    let large_part = |(file, aside): (&Offered, &Option<Aside>)| {
+        matches!(aside, Some(Aside::OtherPart { is_large: true, .. }))
+            .then(|| Warning::PartNotCompared { file: file.name.clone() })
     };
-    let unknown: Vec<&Vec<u8>> = regions.contigs().filter(|contig| !is_known(contig)).collect();
-    (!unknown.is_empty())
-        .then(|| Warning::RegionsWithoutCalls { contigs: error::list(unknown.into_iter(), 3) })
+    comparison.warnings.extend(offered.iter().zip(&asides).find_map(large_part));
+    Ok(Selection { comparison: Some(comparison), asides })
+}
+
+fn comparison(sample: &str, files: &[Scanned], tally: &Tally, regions: Option<&Regions>) -> Comparison {
+    let replicates: Vec<Replicate> = files.iter().map(Scanned::summary).collect();
+    let [overall, snv, indel] = tally.agreements(&replicates);
+    let (screening, warnings) = screen::screen(sample, files, tally, &overall, regions);
+    let regions = regions.map(|regions| Restriction { regions: regions.count(), bases: regions.bases() });
+    let densities = tally.densities(&replicates);
+    Comparison { replicates, overall, snv, indel, densities, warnings, screening: Some(screening), regions }
 }
 
 fn check_comparable(files: &[Scanned], regions: Option<&Regions>) -> Result<(), Error> {
-    for (index, later) in files.iter().enumerate() {
-        for earlier in files.iter().take(index) {
+    for (earlier, later) in tally::pairs(files) {
+        if !earlier.calls.contigs.keys().any(|contig| later.calls.contigs.contains_key(contig)) {
             let (a, b) = (earlier.source.path.to_owned(), later.source.path.to_owned());
-            if earlier.text == later.text {
-                return Err(Error::SameFile { a, b });
-            }
-            if !earlier.calls.contigs.keys().any(|contig| later.calls.contigs.contains_key(contig)) {
-                let (a_contigs, b_contigs) = (earlier.contig_list(), later.contig_list());
-                return Err(Error::NoCommonContig { a, a_contigs, b, b_contigs });
-            }
+            let (a_contigs, b_contigs) = (earlier.contig_list(), later.contig_list());
+            return Err(Error::NoCommonContig { a, a_contigs, b, b_contigs });
         }
     }
     match regions {

@@ -5,6 +5,9 @@ use std::ops::AddAssign;
 use crate::allele::{Allele, Class, Genotype};
 use crate::cv::{Cvs, quantile};
 use crate::icc::Anova;
+use crate::likeness::Likeness;
+use crate::moments::Moments;
+use crate::sampling::Scatter;
 use crate::{Agreement, BlandAltman, Cell, Density, Measure, Pair, Replicate, Undefined};
 
 /// Cells of the density grid from 0 to 1.
@@ -14,46 +17,11 @@ const GRID_CELLS: usize = GRID_COLUMNS * (2 * STEPS + 1);
 /// Genotypes that differ while the fractions are closer than this differ by the callers' habits.
 const CONFLICTING_FRACTIONS: f64 = 0.25;
 
-/// Plain sums are precise enough, since every value lies between −1 and 1.
-#[derive(Debug, Default, Clone, Copy)]
-pub struct Moments {
-    pub count: u64,
-    sum: f64,
-    squares: f64,
-}
-
-impl Moments {
-    fn add(&mut self, value: f64) {
-        *self += Self { count: 1, sum: value, squares: value * value };
-    }
-
-    /// Without a branch, for a condition that cannot be predicted.
-    pub fn add_if(&mut self, counts: bool, value: f64) {
-        let value = value * f64::from(u8::from(counts));
-        *self += Self { count: counts.into(), sum: value, squares: value * value };
-    }
-
-    /// The mean and sample variance of two or more values.
-    pub fn spread(&self) -> Option<(f64, f64)> {
-        let n = self.count as f64;
-        (self.count >= 2)
-            .then(|| (self.sum / n, (self.squares - self.sum * self.sum / n).max(0.0) / (n - 1.0)))
-    }
-}
-
-impl AddAssign for Moments {
-    fn add_assign(&mut self, other: Self) {
-        self.count += other.count;
-        self.sum += other.sum;
-        self.squares += other.squares;
-    }
-}
-
 #[derive(Debug, Default, Clone, Copy)]
 pub struct PairSums {
-    shared: u64,
-    only_a: u64,
-    only_b: u64,
+    pub shared: u64,
+    pub only_a: u64,
+    pub only_b: u64,
     same_genotype: u64,
     /// Shared alleles that lack a genotype in either file.
     ungenotyped: u64,
@@ -61,6 +29,7 @@ pub struct PairSums {
     pub comparable: u64,
     /// Those of them whose genotypes differ, with the reads bearing that out.
     pub conflicts: u64,
+    pub likeness: Likeness,
     differences: Moments,
 }
 
@@ -72,6 +41,7 @@ impl PairSums {
                 let usable = |allele: &Allele| allele.total == 0 || allele.fraction().is_some();
                 let comparable = usable(a) && usable(b);
                 self.shared += 1;
+                self.likeness.add(a, b);
                 if a.genotype == Genotype::Unknown || b.genotype == Genotype::Unknown {
                     self.ungenotyped += 1;
                     return;
@@ -122,6 +92,7 @@ impl AddAssign for PairSums {
         self.ungenotyped += other.ungenotyped;
         self.comparable += other.comparable;
         self.conflicts += other.conflicts;
+        self.likeness += other.likeness;
         self.differences += other.differences;
     }
 }
@@ -145,6 +116,8 @@ pub struct Tally {
     grids: Vec<Vec<u64>>,
     first_mean: Option<f64>,
     fractions: Vec<f64>,
+    /// As the ICC weighs it, and relative to each allele's mean as the CV does.
+    scatters: [Scatter; 2],
 }
 
 /// Each item with each later one.
@@ -175,6 +148,7 @@ impl Tally {
             grids: vec![vec![0; GRID_CELLS]; pairs.min(Density::PAIRS)],
             first_mean: None,
             fractions: vec![0.0; replicates],
+            scatters: Default::default(),
         }
     }
 
@@ -189,7 +163,7 @@ impl Tally {
         for_pairs(site, &mut sums.pairs, PairSums::add);
 
         let fractions = self.fractions.split_at_mut(site.len()).0;
-        let (mut homozygous, mut heterozygous, mut sum) = (0, 0, 0.0);
+        let (mut homozygous, mut heterozygous, mut sum, mut inverse_depths) = (0, 0, 0.0, 0.0);
         for (call, slot) in site.iter().zip(&mut *fractions) {
             let Some(allele) = call else { return };
             let Some(fraction) = allele.fraction() else { return };
@@ -197,6 +171,8 @@ impl Tally {
             sum += fraction;
             homozygous += usize::from(allele.is_homozygous());
             heterozygous += usize::from(allele.is_heterozygous());
+            inverse_depths += 1.0 / f64::from(allele.total);
+            homozygous += usize::from(allele.homozygous);
         }
         let mut squares = 0.0;
         for_pairs(fractions, &mut sums.pairs, |pair, a, b| {
@@ -219,8 +195,23 @@ impl Tally {
             let cvs =
                 if heterozygous == site.len() { &mut sums.heterozygous_cvs } else { &mut sums.other_cvs };
             // The sample variance is half the mean squared difference of the pairs.
-            cvs.add((100.0 * (squares / (k * (k - 1.0))).sqrt() / mean) as f32);
+            let variance = squares / (k * (k - 1.0));
+            cvs.add((100.0 * variance.sqrt() / mean) as f32);
+            let (binomial, weight) = (mean * (1.0 - mean) * inverse_depths / k, 1.0 / (mean * mean));
+            let [absolute, relative] = &mut self.scatters;
+            absolute.add(variance, binomial);
+            relative.add(variance * weight, binomial * weight);
         }
+    }
+
+    /// Whether sampling explains the scatter behind the ICC, and that behind the CV.
+    pub fn is_sampling(&self) -> [bool; 2] {
+        self.scatters.map(|scatter| scatter.is_sampling(self.fractions.len()))
+    }
+
+    /// Over every class of allele.
+    pub fn pairs(&self) -> Vec<PairSums> {
+        pair_sums(&[&self.snv, &self.indel, &self.substitution])
     }
 
     pub fn snv_pairs(&self) -> &[PairSums] {
@@ -250,13 +241,18 @@ impl Tally {
     }
 }
 
+fn pair_sums(classes: &[&Sums]) -> Vec<PairSums> {
+    let mut totals = vec![PairSums::default(); classes.first().map_or(0, |class| class.pairs.len())];
+    for class in classes {
+        totals.iter_mut().zip(&class.pairs).for_each(|(total, pair)| *total += *pair);
+    }
+    totals
+}
+
 fn agreement(classes: &[&Sums], replicates: &[Replicate]) -> Agreement {
     let mut means = Moments::default();
-    let mut pair_sums = vec![PairSums::default(); pairs(replicates).count()];
-    for class in classes {
-        means += class.means;
-        pair_sums.iter_mut().zip(&class.pairs).for_each(|(total, pair)| *total += *pair);
-    }
+    classes.iter().for_each(|class| means += class.means);
+    let pair_sums = pair_sums(classes);
     let heterozygous_cvs: Vec<_> = classes.iter().map(|class| &class.heterozygous_cvs).collect();
     let cvs: Vec<_> = classes.iter().flat_map(|class| [&class.heterozygous_cvs, &class.other_cvs]).collect();
 

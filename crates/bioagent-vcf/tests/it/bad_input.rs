@@ -119,13 +119,6 @@ fn files_that_cannot_be_replicates_are_refused() {
 }
 
 #[test]
-fn the_same_content_is_refused_however_it_is_compressed() {
-    for copy in [good().into_bytes(), gzip(good()), bgzf(good(), 300)] {
-        assert_eq!(refusal(copy), "a.vcf and b.vcf have the same content, so they are not replicates");
-    }
-}
-
-#[test]
 fn a_missing_file_or_a_folder_is_an_io_error() {
     let folder = Folder::new();
     let path = folder.write("a.vcf", good());

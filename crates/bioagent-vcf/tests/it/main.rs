@@ -2,11 +2,14 @@
 
 mod bad_input;
 mod bcf;
+mod call_sets;
 mod callers;
+mod detectors;
 mod fixture;
 mod naive;
 mod regions;
 mod shared_data;
+mod simulate;
 mod sniff;
 mod somatic;
 mod statistics;

@@ -38,16 +38,19 @@ fn assert_figures(found: &Comparison, n_variants: u64, icc: f64, median_cv: f64,
 
 #[test]
 #[ignore = "needs CANDOR_TEST_DATA"]
-fn three_gatk_callings_agree_and_raise_no_warning() {
+fn three_gatk_callings_agree_and_are_of_the_same_reads() {
     let names =
         ["NA12878_chr20_gatk4_dragenmode.vcf", "NA12878_chr20_gatk4.g.vcf", "NA12878_chr20_gatk4.vcf"];
     let found = real("HG001", &names).unwrap();
     assert_figures(&found, 248, 0.985812, 0.0, &[0.9617, 0.9653, 0.9884]);
-    assert_eq!(found.warnings, []);
-    assert_eq!(
-        real("TUMOR", &["mutect2_tumor_only.vcf.gz", "strelka2_germline.vcf.gz"]).unwrap().warnings,
-        []
+    use Warning::{SameCalls, SameReads};
+    let found = found.warnings;
+    assert!(
+        matches!(found[..], [SameReads { .. }, SameReads { .. }, SameReads { .. } | SameCalls { .. }]),
+        "{found:?}"
     );
+    let callers = real("TUMOR", &["mutect2_tumor_only.vcf.gz", "strelka2_germline.vcf.gz"]).unwrap().warnings;
+    assert!(matches!(callers[..], [SameReads { .. }]), "{callers:?}");
 }
 
 #[test]
@@ -80,7 +83,7 @@ fn mismatched_files_are_named_or_refused() {
     let error = real("NA12878", &["NA12878_chr20_gatk4.vcf", "freebayes_7samples.vcf"]).unwrap_err();
     assert!(matches!(error, Error::NoCommonContig { .. }), "{error}");
     let found = real("NA12891_14", &["strelka2_germline.vcf.gz", "trio_glnexus.vcf.gz"]).unwrap();
-    assert!(matches!(found.warnings[..], [Warning::GenomeBuild { a_length: 300_000, .. }]));
+    assert!(matches!(found.warnings[..], [Warning::GenomeBuild { a_length: 300_000, .. }, ..]));
 }
 
 /// The counts were made with awk: the distinct ALTs that a genotype carries in a record that passes,
