@@ -95,8 +95,9 @@ impl Purity {
         let is_above_cleanest = cleanest.estimate().is_some_and(|(least, its_error)| {
             mean - least >= ABOVE_CLEANEST.max(STANDARD_ERRORS * error.hypot(its_error))
         });
-        let signs = [is_above_cleanest, self.is_patchy(), self.is_unbalanced()];
-        if is_certain && !has_long_reads && signs.into_iter().filter(|&sign| sign).count() >= 2 {
+        let is_not_error = self.is_patchy() && (is_above_cleanest || self.is_scattered())
+            || self.is_shifted() && (is_above_cleanest || self.is_patchy());
+        if is_certain && !has_long_reads && is_not_error {
             Mixture::Light
         } else if self.is_lopsided() {
             let lacks_homozygous = self.heterozygous() > MOST_HETEROZYGOUS * self.homozygous();
@@ -126,12 +127,17 @@ impl Purity {
     }
 
     /// Whether heterozygous SNVs stray from one half by more than sampling has them.
-    fn is_unbalanced(&self) -> bool {
+    fn is_scattered(&self) -> bool {
         let sites = self.heterozygous() as f64;
-        self.balance.spread().is_some_and(|(mean, variance)| {
-            self.imbalance / sites >= 1.03 + 2.0 * (2.0 / sites).sqrt()
-                || mean + 2.0 * (variance / sites).sqrt() < LOWEST_BALANCE
-        })
+        self.imbalance / sites >= 1.03 + 2.0 * (2.0 / sites).sqrt()
+    }
+
+    /// Whether they lean to REF, which the other person mostly has.
+    fn is_shifted(&self) -> bool {
+        let sites = self.heterozygous() as f64;
+        self.balance
+            .spread()
+            .is_some_and(|(mean, variance)| mean + 2.0 * (variance / sites).sqrt() < LOWEST_BALANCE)
     }
 
     /// Only high fractions count, since artefacts give low ones in clean samples too.

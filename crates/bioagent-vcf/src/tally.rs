@@ -172,7 +172,6 @@ impl Tally {
             homozygous += usize::from(allele.is_homozygous());
             heterozygous += usize::from(allele.is_heterozygous());
             inverse_depths += 1.0 / f64::from(allele.total);
-            homozygous += usize::from(allele.homozygous);
         }
         let mut squares = 0.0;
         for_pairs(fractions, &mut sums.pairs, |pair, a, b| {

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 /// Something a reader should know. It displays as whole sentences; replicates go by their names.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Warning {
     /// Genotypes conflict at `conflicts` of the `snvs` that both have at good depth.
     SampleSwap { a: String, b: String, conflicts: u64, snvs: u64 },
@@ -37,8 +36,6 @@ pub enum Warning {
     SameReads { a: String, b: String, sites: u64, equal: u64 },
     /// The depths at heterozygous `sites` show neither shared nor independent reads.
     IndependenceUnknown { a: String, b: String, sites: u64 },
-    /// The file is a truth set, not a run's calls.
-    TruthSet { replicate: String },
     /// A file in the folder holds many calls that had no place in the comparison.
     PartNotCompared { file: String },
     /// All of one file's alleles are in the other, with the same genotypes and depths.
@@ -49,6 +46,18 @@ pub enum Warning {
     MostlyHeterozygous { heterozygous: u64, n_variants: u64 },
     /// The median CV's blind spot.
     MostlyHomozygous { homozygous: u64, n_variants: u64 },
+}
+
+impl Warning {
+    /// The two replicates, if this says that they cannot both be right.
+    pub fn mismatched_pair(&self) -> Option<[&String; 2]> {
+        match self {
+            Self::SampleSwap { a, b, .. }
+            | Self::GenomeBuild { a, b, .. }
+            | Self::AlmostNothingShared { a, b, .. } => Some([a, b]),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Warning {
@@ -136,10 +145,6 @@ impl fmt::Display for Warning {
                 f,
                 "{a} and {b} cannot be shown to come from different reads: their depths differ too little at \
                  the heterozygous sites that they share, which number {sites}."
-            ),
-            Self::TruthSet { replicate } => write!(
-                f,
-                "{replicate} is a truth set, not a run, so it shows nothing of the assay's reproducibility."
             ),
             Self::PartNotCompared { file } => write!(
                 f,

@@ -13,6 +13,8 @@ pub enum Pattern {
     SampleSwap,
     BuildMismatch,
     Contamination,
+    /// One of three or more replicates is at odds with the others, which agree.
+    OddReplicate,
     /// QUERY.TOTAL is 0.
     NoCalls,
     /// TRUTH.TOTAL is 0.
@@ -46,7 +48,7 @@ pub enum Pattern {
     ControlWarning,
     SummaryDisagrees,
     TruthSetsDiffer,
-    /// Two runs' files have the same bytes, or two replicates the same calls.
+    /// Two runs' files have the same bytes, or two replicates the same reads.
     IdenticalResults,
     /// The regions name contigs that no replicate knows.
     RegionsNotCompared,
@@ -67,6 +69,7 @@ impl Pattern {
             Self::SampleSwap => "Possible sample swap",
             Self::BuildMismatch => "Genome builds may differ",
             Self::Contamination => "Possible contamination",
+            Self::OddReplicate => "One replicate differs from the rest",
             Self::NoCalls => "No calls were compared",
             Self::EmptyTruth => "No truth variants were compared",
             Self::SetupChanged => "The benchmark changed",

@@ -122,6 +122,12 @@ impl Check {
                 format!("{what} rests on too few variants: {have}, and {remedy}")
             }
             Lack::NoCounts => format!("{kind} has no counts, which the profile needs for a pass"),
+            Lack::SamplingNoise => format!(
+                "{} is {} and misses its threshold, but binomial sampling at these depths explains that, so only \
+                 deeper runs can tell",
+                self.title(),
+                self.value_text()?
+            ),
             Lack::NoFractions => {
                 format!(
                     "{} is unknown: the replicates lack read depths, or their allele fractions do not vary",

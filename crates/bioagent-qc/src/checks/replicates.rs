@@ -1,7 +1,7 @@
 //! The replicates' figures against their thresholds.
 
 use super::check::{Check, Reading};
-use super::status::Lack;
+use super::status::{Lack, Status};
 use crate::criteria::Criteria;
 use crate::evidence::{Pair, Reproducibility};
 use crate::metric::Metric;
@@ -26,9 +26,16 @@ pub(crate) fn of_replicates(figures: &Reproducibility, criteria: &Criteria) -> V
     };
     let icc_interval =
         figures.icc_ci.map(|[lower, upper]| Interval { lower: lower.get(), upper: upper.get() });
+    let screening = figures.comparison.as_ref().and_then(|comparison| comparison.screening.as_ref());
     let mut checks = vec![
-        check(Metric::Icc, of_fractions(figures.icc, icc_interval)),
-        check(Metric::MedianCv, of_fractions(figures.median_cv, None)),
+        excused(
+            check(Metric::Icc, of_fractions(figures.icc, icc_interval)),
+            screening.is_some_and(|it| it.icc_is_sampling),
+        ),
+        excused(
+            check(Metric::MedianCv, of_fractions(figures.median_cv, None)),
+            screening.is_some_and(|it| it.cv_is_sampling),
+        ),
     ];
     let pairs = || figures.pairs.iter();
     checks.extend(pairs().map(|pair| of_pair(pair, Metric::Overlap, pair.overlap, pair.alleles)));
@@ -37,4 +44,14 @@ pub(crate) fn of_replicates(figures: &Reproducibility, criteria: &Criteria) -> V
             of_pair(pair, Metric::GenotypeConcordance, pair.genotype_concordance, pair.shared())
         }));
     checks
+}
+
+/// A perfect assay would fall short too, so the shortfall is no fault and no pass.
+fn excused(check: Check, is_sampling: bool) -> Check {
+    match check.status {
+        Status::Fail | Status::MarginalFail if is_sampling => {
+            Check { status: Status::NoData(Lack::SamplingNoise), ..check }
+        }
+        _ => check,
+    }
 }

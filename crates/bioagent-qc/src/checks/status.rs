@@ -61,6 +61,8 @@ pub enum Lack {
     NoCounts,
     /// The replicates share too few alleles with read depths.
     NoFractions,
+    /// The value falls short, but by no more than sampling so few reads explains.
+    SamplingNoise,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,6 +101,7 @@ impl Status {
             Self::NoData(Lack::NoThreshold) => "no threshold",
             Self::NoData(Lack::TooFewVariants { .. } | Lack::TooFewToShow { .. }) => "too few variants",
             Self::NoData(Lack::NoCounts) => "no counts",
+            Self::NoData(Lack::SamplingNoise) => "too few reads",
             Self::NoData(_) => "no data",
             Self::NotJudged => "not judged",
         }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::accuracy::{Accuracy, Benchmarker, Counts, Filter, Results, Row, Stratum};
 pub use self::input::{Copies, Format, Input, SharedFile, Skipped};
 pub use self::pipeline::{Alert, Alerts, Summary};
-pub use self::replicates::{Pair, Reproducibility};
+pub use self::replicates::{Misnamed, Pair, Reproducibility};
 pub use self::run::{RowProblem, Run, RunInfo, RunOrder, RunStatus};
 use crate::value::SampleId;
 
@@ -103,6 +103,8 @@ pub struct Evidence {
     pub copies: Vec<Copies>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shared: Vec<SharedFile>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub misnamed: Vec<Misnamed>,
 }
 
 impl Evidence {
@@ -120,6 +122,7 @@ impl Evidence {
             skipped: Vec::new(),
             copies: Vec::new(),
             shared: Vec::new(),
+            misnamed: Vec::new(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use bioagent_vcf::{Comparison, Measure};
 use serde::{Deserialize, Serialize};
 
-use crate::value::{Finite, Ratio};
+use crate::value::{Finite, Ratio, SampleId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Reproducibility {
@@ -19,6 +19,31 @@ pub struct Reproducibility {
     pub pairs: Vec<Pair>,
     /// From VCFs only: the figures by variant type, the plots, and why a figure is undefined.
     pub comparison: Option<Comparison>,
+}
+
+impl Reproducibility {
+    /// The one replicate that is in every pair at odds, where there are two or more such pairs.
+    pub(crate) fn odd_one_out<'a>(&self, at_odds: impl Iterator<Item = [&'a String; 2]>) -> Option<&String> {
+        let at_odds: Vec<_> = at_odds.collect();
+        let mut suspects =
+            self.replicates.iter().filter(|name| at_odds.iter().all(|pair| pair.contains(name)));
+        suspects.next().filter(|_| suspects.next().is_none())
+    }
+}
+
+/// One of the sample's VCFs, whose column names someone else.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Misnamed {
+    pub path: String,
+    pub column: String,
+    pub names: String,
+}
+
+impl Misnamed {
+    pub(crate) fn sentence(&self, sample: &SampleId) -> String {
+        let Self { path, column, names } = self;
+        format!("The sample column of {path} is {column}, which names {names}, not {sample}.")
+    }
 }
 
 /// Two replicates, the earlier first.

@@ -26,7 +26,8 @@ pub(crate) fn find(evidence: &Evidence, assessment: &Assessment, filter: Filter)
         }
     }
     sightings.extend(across_runs::find(evidence, assessment, filter));
-    sightings.extend(assessment.reproducibility.iter().flat_map(|judged| replicates::find(&judged.figures)));
+    sightings.extend(assessment.reproducibility.iter().flat_map(replicates::find));
+    sightings.extend(replicates::misnamed(evidence));
 
     let mut grouped: BTreeMap<Pattern, Vec<Observation>> = BTreeMap::new();
     for (pattern, observation) in sightings {

@@ -88,11 +88,9 @@ pub fn read_results(
         runs::read_runs(benchmarks, options.limits.file_bytes, &mut found.skipped)?;
 
     let replicates = replicates::read(sample, &vcfs, bed.as_deref(), options, &mut found, progress)?;
-    let reproducibility = match replicates {
-        Some((figures, files)) => {
-            inputs.extend(files);
-            Source::Available(figures)
-        }
+    inputs.extend(replicates.inputs);
+    let reproducibility = match replicates.figures {
+        Some(figures) => Source::Available(figures),
         None if options.task.covers_reproducibility() => Source::NoData,
         None => Source::NotAsked,
     };
@@ -106,6 +104,7 @@ pub fn read_results(
         inputs,
         copies,
         skipped: found.skipped,
+        misnamed: replicates.misnamed,
         ..Evidence::new(sample.clone(), Origin::Files, runs, order)
     })
 }

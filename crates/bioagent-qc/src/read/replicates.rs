@@ -1,19 +1,26 @@
 //! From a sample's VCFs to the comparison of its replicates.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use bioagent_vcf::{Comparison, Regions};
+use bioagent_vcf::{Comparison, Offered, Regions, giab_sample};
 
 use super::ReadOptions;
 use super::candidate::Candidate;
 use super::error::ReadError;
 use super::names::{natural_key, stem, unique_names};
 use super::walk::Found;
-use crate::evidence::{Format, Input, Reproducibility};
+use crate::evidence::{Format, Input, Misnamed, Reproducibility};
 use crate::text;
 use crate::value::SampleId;
 
-/// The figures and the files behind them; `None` without two replicates.
+#[derive(Default)]
+pub(super) struct Replicates {
+    /// `None` without two call sets.
+    pub figures: Option<Reproducibility>,
+    pub inputs: Vec<Input>,
+    pub misnamed: Vec<Misnamed>,
+}
+
 pub(super) fn read(
     sample: &SampleId,
     vcfs: &[(Candidate, bool)],
@@ -21,23 +28,39 @@ pub(super) fn read(
     options: &ReadOptions,
     found: &mut Found,
     progress: &(dyn Fn(u64, u64) + Sync),
-) -> Result<Option<(Reproducibility, Vec<Input>)>, ReadError> {
-    let replicates = replicates(vcfs, found);
-    if replicates.is_empty() {
-        if let Some(bed) = bed {
-            found.skip(bed, "regions, which apply only to replicate VCFs");
-        }
-        return Ok(None);
+) -> Result<Replicates, ReadError> {
+    let offered = offered(vcfs, found);
+    let (mut comparison, mut asides) = (None, vec![None; offered.len()]);
+    if offered.len() > 1 {
+        let regions = bed.map(Regions::read).transpose()?;
+        let wanted = bioagent_vcf::Options { regions: regions.as_ref(), column: options.column.as_deref() };
+        let selection = bioagent_vcf::select(sample.as_str(), &offered, wanted, progress)?;
+        (comparison, asides) = (selection.comparison, selection.asides);
     }
-    let regions = bed.map(Regions::read).transpose()?;
-    let wanted = bioagent_vcf::Options { regions: regions.as_ref(), column: options.column.as_deref() };
-    let comparison = bioagent_vcf::compare(sample.as_str(), &replicates, wanted, progress)?;
-    let inputs = vcf_inputs(&comparison).chain(bed.map(bed_input).transpose()?).collect();
-    Ok(Some((Reproducibility::from(comparison), inputs)))
+
+    let mut read = Replicates::default();
+    for (file, aside) in offered.iter().zip(asides) {
+        let reason = match aside {
+            Some(aside) => aside.to_string(),
+            None if comparison.is_some() => continue,
+            None => "the only call set, and reproducibility takes two or more".to_owned(),
+        };
+        found.skip(&file.path, reason);
+        if let [column] = bioagent_vcf::sniff(&file.path)?.columns.as_slice() {
+            read.misnamed.extend(misnamed(sample, &file.path, column));
+        }
+    }
+    if let Some(comparison) = comparison {
+        read.inputs = vcf_inputs(&comparison).chain(bed.map(bed_input).transpose()?).collect();
+        read.figures = Some(comparison.into());
+    } else if let Some(bed) = bed {
+        found.skip(bed, "regions, which apply only to replicate VCFs");
+    }
+    Ok(read)
 }
 
-/// The named replicates in order: two or more, or none.
-fn replicates(vcfs: &[(Candidate, bool)], found: &mut Found) -> Vec<(String, PathBuf)> {
+/// The files that may be replicates, named and in order. A gVCF is large, and its VCF says the same.
+fn offered(vcfs: &[(Candidate, bool)], found: &mut Found) -> Vec<Offered> {
     let mut kept = Vec::new();
     for (file, is_gvcf) in vcfs {
         let is_its_vcf = |(other, is_gvcf): &(Candidate, bool)| {
@@ -46,16 +69,28 @@ fn replicates(vcfs: &[(Candidate, bool)], found: &mut Found) -> Vec<(String, Pat
         if *is_gvcf && file.below.is_some() && vcfs.iter().any(is_its_vcf) {
             found.skip(&file.path, "a gVCF beside its VCF");
         } else {
-            kept.push(file);
+            kept.push((file, *is_gvcf));
         }
     }
-    if let [only] = kept.as_slice() {
-        found.skip(&only.path, "the only VCF, and reproducibility takes two or more");
-        return Vec::new();
-    }
-    let mut named: Vec<(String, &Candidate)> = unique_names(&kept).into_iter().zip(kept).collect();
-    named.sort_by_cached_key(|(name, file)| (file.argument, natural_key(name)));
-    named.into_iter().map(|(name, file)| (name, file.path.clone())).collect()
+    let files: Vec<_> = kept.iter().map(|&(file, _)| file).collect();
+    let mut named: Vec<_> = unique_names(&files).into_iter().zip(kept).collect();
+    named.sort_by_cached_key(|(name, (file, _))| (file.argument, natural_key(name)));
+    let offer = |(name, (file, is_gvcf)): (String, (&Candidate, bool))| Offered {
+        name,
+        path: file.path.clone(),
+        is_named: file.below.is_none(),
+        is_gvcf,
+    };
+    named.into_iter().map(offer).collect()
+}
+
+fn misnamed(sample: &SampleId, path: &Path, column: &str) -> Option<Misnamed> {
+    let (names, expected) = (giab_sample(column)?, giab_sample(sample.as_str())?);
+    (names != expected).then(|| Misnamed {
+        path: path.display().to_string(),
+        column: column.to_owned(),
+        names: names.to_owned(),
+    })
 }
 
 fn vcf_inputs(comparison: &Comparison) -> impl Iterator<Item = Input> {

@@ -57,6 +57,7 @@ pub(crate) fn decide(evidence: &Evidence, criteria: &Criteria) -> Result<Assessm
         }
     }
 
+    assessment.integrity.extend(evidence.misnamed.iter().map(|file| integrity::of_misnamed(&sample, file)));
     assessment.settle_integrity(origin);
     parts.extend(assessment.integrity.iter().map(|integrity| integrity.status));
     parts.extend(assessment.missing.iter().map(|_| Verdict::Incomplete));
@@ -169,14 +170,25 @@ impl Assessment {
         for lack in checks.iter().filter_map(Check::lack_text) {
             self.miss(evidence.origin.tool(Tool::GetReproducibility), None, lack);
         }
-        let mut integrity = integrity::of_replicates(figures);
+        let integrity::Soundness { mut integrity, not_assessed, gaps } = integrity::of_replicates(figures);
+        self.not_assessed.extend(not_assessed);
+        for gap in &gaps {
+            self.miss(
+                evidence.origin.tool(Tool::GetReproducibility),
+                None,
+                gap.trim_end_matches('.').to_owned(),
+            );
+        }
         let shared = evidence
             .shared
             .iter()
             .filter(|file| file.run.as_ref().is_none_or(|run| figures.replicates.contains(run)));
         integrity.extend(shared.map(integrity::of_shared_file));
-        let verdict =
-            integrity.iter().map(|doubt| doubt.status).fold(Verdict::of_checks(&checks), Verdict::max);
+        let verdict = integrity
+            .iter()
+            .map(|doubt| doubt.status)
+            .chain(gaps.iter().map(|_| Verdict::Incomplete))
+            .fold(Verdict::of_checks(&checks), Verdict::max);
         self.integrity.extend(integrity);
         self.reproducibility = Some(ReproducibilityAssessment { verdict, checks, figures: figures.clone() });
         verdict

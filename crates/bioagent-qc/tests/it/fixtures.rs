@@ -58,16 +58,43 @@ pub fn runinfo(timestamp: &str, truth: &str) -> String {
     )
 }
 
-/// Forty SNVs, half of them homozygous. `seed` shifts the depths a little.
-pub fn vcf(column: &str, seed: u32) -> String {
-    let mut text =
-        format!("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t{column}\n");
-    for site in 1..=40 {
-        let call =
-            if site % 2 == 0 { "1/1:0,40".to_owned() } else { format!("0/1:20,{}", 19 + (site + seed) % 3) };
-        text += &format!("chr1\t{}\t.\tA\tG\t50\tPASS\t.\tGT:AD\t{call}\n", site * 100);
+/// Synthetic reads of one person, with a third of the SNVs homozygous.
+#[derive(Clone, Copy)]
+pub struct Sequencing {
+    pub sites: u32,
+    pub depth: u32,
+    /// The share of reads from a second person.
+    pub mix: f64,
+}
+
+impl Sequencing {
+    pub const USUAL: Self = Self { sites: 300, depth: 60, mix: 0.0 };
+
+    /// Each seed draws other reads.
+    pub fn vcf(self, column: &str, seed: u32) -> String {
+        let mut random = fastrand::Rng::with_seed(seed.into());
+        let mut text = format!(
+            "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t{column}\n"
+        );
+        for site in 1..=self.sites {
+            let (own, other) =
+                (if site % 3 == 0 { 1.0 } else { 0.5 }, [0.0, 0.5, 0.5, 1.0, 1.0][site as usize % 5]);
+            let fraction = own + self.mix * (other - own);
+            let alt: u32 = (0..self.depth).map(|_| u32::from(random.f64() < fraction)).sum();
+            let (position, reference) = (site * 100, self.depth - alt);
+            let genotype = if 5 * reference < self.depth { "1/1" } else { "0/1" };
+            if alt > 0 {
+                text +=
+                    &format!("chr1\t{position}\t.\tA\tG\t50\tPASS\t.\tGT:AD\t{genotype}:{reference},{alt}\n");
+            }
+        }
+        text
     }
-    text
+}
+
+/// Forty SNVs of a deep panel.
+pub fn vcf(column: &str, seed: u32) -> String {
+    Sequencing { sites: 40, depth: 200, mix: 0.0 }.vcf(column, seed)
 }
 
 pub fn sample() -> SampleId {

@@ -10,6 +10,7 @@ mod history;
 mod integrity;
 mod owners;
 mod pipeline;
+mod replicates;
 mod shared_data;
 mod trees;
 mod verdicts;

@@ -76,6 +76,7 @@ fn meaning(pattern: Pattern) -> Option<&'static str> {
         SampleSwap => "Replicates of one person almost never conflict.",
         BuildMismatch => "Positions on different builds cannot be compared.",
         Contamination => "Foreign DNA shifts allele fractions and adds false heterozygous calls.",
+        OddReplicate => "That points to its own sample, library or run rather than to the assay.",
         NoCalls => "Usually the contig names differ (`chr1` against `1`), so nothing matches.",
         EmptyTruth => "The confident regions are empty, or miss the calls' contigs.",
         SetupChanged => "The difference may come from the benchmark, and not from the assay.",
@@ -134,6 +135,9 @@ pub fn step(assessment: &Assessment, finding: &Finding) -> Option<Step> {
         Contamination => Step::new(format!(
             "Measure contamination in the reads of {names} with VerifyBamID2. If it is confirmed, prepare a new library."
         )),
+        OddReplicate => {
+            Step::new(format!("Review the sample, library and run behind {names}, and repeat it."))
+        }
         NoCalls => Step::run(
             format!("Compare the contig names in the calls of {names} with the truth set's:"),
             "bcftools query -f '%CHROM\\n' CALLS.vcf.gz | uniq | head",

@@ -148,6 +148,9 @@ fn for_lacks(assessment: &Assessment) -> Vec<Step> {
         Status::NoData(Lack::NoFractions) => Some(
             "Call the replicates with allele depths (`FORMAT/AD`), over regions with a depth of 10 or more.",
         ),
+        Status::NoData(Lack::SamplingNoise) => {
+            Some("Sequence the replicates more deeply, or set a threshold that suits this depth.")
+        }
         Status::UncertainPass if assessment.verdict == Verdict::Fail => None,
         Status::NoData(Lack::TooFewVariants { .. }) | Status::UncertainPass | Status::LowerBoundFail => {
             Some("Compare more variants, with wider regions or another control, to narrow the intervals.")

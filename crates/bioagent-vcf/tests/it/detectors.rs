@@ -39,19 +39,19 @@ const MIXES: [f64; 8] = [0.0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 0.5];
 fn one_mixed_replicate() {
     let files = |run: Run| [Run { mix: 0.0, ..run }.vcf(1), run.vcf(2)];
     let found = MIXES.map(|mix| rates(Run { mix, sites: 2_000, ..Run::USUAL }, files, mixture));
-    assert_eq!(found, [[0, 0]; 8]);
+    assert_eq!(found, [[0, 0], [0, 0], [0, 0], [0, 17], [17, 3], [20, 0], [20, 0], [20, 0]]);
 }
 
 #[test]
 fn equally_mixed_replicates() {
     let found = MIXES.map(|mix| rates(Run { mix, sites: 2_000, ..Run::USUAL }, twice, mixture));
-    assert_eq!(found, [[0, 0]; 8]);
+    assert_eq!(found, [[0, 0], [0, 0], [0, 0], [0, 19], [5, 15], [20, 0], [20, 0], [20, 0]]);
 }
 
 #[test]
 fn equally_mixed_panels() {
     let found = MIXES.map(|mix| rates(Run { mix, sites: 200, depth: 500, ..Run::USUAL }, twice, mixture));
-    assert_eq!(found, [[0, 0]; 8]);
+    assert_eq!(found, [[0, 0], [0, 0], [0, 3], [6, 10], [20, 0], [20, 0], [17, 3], [13, 7]]);
 }
 
 #[test]

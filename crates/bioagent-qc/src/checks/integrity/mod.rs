@@ -12,7 +12,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::copies::{copied_runs, of_copies, of_shared_file};
-pub(crate) use self::replicates::of_replicates;
+pub(crate) use self::replicates::{Soundness, of_misnamed, of_replicates};
 pub(crate) use self::truth::of_truths;
 use super::status::Verdict;
 use crate::evidence::{Evidence, Run};
