@@ -45,8 +45,8 @@ use std::path::PathBuf;
 pub use bed::ungrouped;
 pub use call_sets::{Aside, Offered};
 pub use comparison::{
-    Agreement, BlandAltman, Cell, Comparison, Density, Measure, Pair, Replicate,
-    Restriction, Screening, Undefined,
+    Agreement, BlandAltman, Cell, Comparison, Density, Measure, Pair, Replicate, Restriction, Screening,
+    Undefined,
 };
 pub use convention::DepthConvention;
 pub use error::{Cause, Error};

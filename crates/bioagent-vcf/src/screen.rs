@@ -103,7 +103,9 @@ fn agreeing_snvs(sums: &PairSums) -> Option<u64> {
 
 fn unrelated_columns(sample: &str, pair: &Pair, files: [&Scanned; 2], snvs: &PairSums) -> Option<Warning> {
     let [a_column, b_column] = files.map(|file| file.summary().column);
-    let are_related = a_column.is_empty() || b_column.is_empty() || names(&a_column, &b_column)
+    let are_related = a_column.is_empty()
+        || b_column.is_empty()
+        || names(&a_column, &b_column)
         || names(&b_column, &a_column)
         || names(&a_column, sample) && names(&b_column, sample);
     (!are_related && agreeing_snvs(snvs).is_none()).then(|| Warning::UnrelatedColumns {

@@ -39,10 +39,11 @@ pub(crate) fn of_replicates(figures: &Reproducibility, criteria: &Criteria) -> V
     ];
     let pairs = || figures.pairs.iter();
     checks.extend(pairs().map(|pair| of_pair(pair, Metric::Overlap, pair.overlap, pair.alleles)));
-    checks
-        .extend(pairs().map(|pair| {
-            of_pair(pair, Metric::GenotypeConcordance, pair.genotype_concordance, pair.shared())
-        }));
+    checks.extend(
+        pairs()
+            .filter(|pair| !figures.lacks_genotypes(pair))
+            .map(|pair| of_pair(pair, Metric::GenotypeConcordance, pair.genotype_concordance, pair.shared())),
+    );
     checks
 }
 

@@ -1,6 +1,6 @@
 //! Reproducibility, in one form for replicate VCFs and for the pipeline API.
 
-use bioagent_vcf::{Comparison, Measure};
+use bioagent_vcf::{Comparison, Measure, Undefined};
 use serde::{Deserialize, Serialize};
 
 use crate::value::{Finite, Ratio, SampleId};
@@ -22,6 +22,16 @@ pub struct Reproducibility {
 }
 
 impl Reproducibility {
+    /// Whether a replicate of the pair was called without genotypes, as by some somatic callers.
+    pub(crate) fn lacks_genotypes(&self, pair: &Pair) -> bool {
+        let mut pairs = self.comparison.iter().flat_map(|comparison| &comparison.overall.pairs);
+        pair.genotype_concordance.is_none()
+            && pairs.any(|own| {
+                (&own.a, &own.b) == (&pair.a, &pair.b)
+                    && own.genotype_concordance.reason() == Some(Undefined::NoGenotypes)
+            })
+    }
+
     /// The one replicate that is in every pair at odds, where there are two or more such pairs.
     pub(crate) fn odd_one_out<'a>(&self, at_odds: impl Iterator<Item = [&'a String; 2]>) -> Option<&String> {
         let at_odds: Vec<_> = at_odds.collect();

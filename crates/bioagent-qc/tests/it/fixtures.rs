@@ -159,6 +159,7 @@ pub fn evidence(runs: impl IntoIterator<Item = (Accuracy, Accuracy)>) -> Evidenc
         skipped: Vec::new(),
         copies: Vec::new(),
         shared: Vec::new(),
+        misnamed: Vec::new(),
     }
 }
 

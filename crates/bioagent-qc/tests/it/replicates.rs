@@ -96,6 +96,14 @@ fn a_small_panel_passes_without_a_word_on_contamination() {
 }
 
 #[test]
+fn somatic_calls_without_genotypes_pass_on_their_fractions() {
+    let calls = |seed| run(seed).replace("GT:AD\t0/1:", "AD\t").replace("GT:AD\t1/1:", "AD\t");
+    let found = judged(&[calls(1), calls(2)]);
+    assert_eq!((found.verdict, status(&found, Contamination)), (Pass, None));
+    assert_eq!(found.reproducibility.unwrap().checks.len(), 3);
+}
+
+#[test]
 fn seven_alleles_do_not_pass() {
     let few = |seed| Sequencing { sites: 7, depth: 500, ..Sequencing::USUAL }.vcf("HG002", seed);
     assert_eq!(judged(&[few(1), few(2)]).verdict, Incomplete);

@@ -34,6 +34,7 @@ pub fn evidence(runs: Vec<Run>) -> Evidence {
         skipped: Vec::new(),
         copies: Vec::new(),
         shared: Vec::new(),
+        misnamed: Vec::new(),
     }
 }
 

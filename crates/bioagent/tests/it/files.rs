@@ -74,7 +74,7 @@ async fn a_folder_without_the_sample_lists_what_is_there() {
 }
 
 #[test]
-fn a_copied_replicate_and_unknown_regions_are_warned_of_beside_the_verdict() {
+fn a_copied_replicate_and_unknown_regions_give_no_pass() {
     let world = World::healthy();
     let columns = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tS1\n";
     let record = |n| format!("chr1\t{n}00\t.\tA\tG\t50\tPASS\t.\tGT:AD\t0/1:20,{}\n", 10 * n);
@@ -90,7 +90,8 @@ fn a_copied_replicate_and_unknown_regions_are_warned_of_beside_the_verdict() {
         result["warnings"],
         serde_json::json!(["Runs have identical results", "Some regions were not compared"])
     );
-    for said in ["The independence check is incomplete.", "NC_000002.12", "2 regions (2,000 bases)"] {
+    assert_eq!(result["verdict"], "incomplete");
+    for said in ["One is a copy", "NC_000002.12", "2 regions (2,000 bases)"] {
         assert!(crate::world::report(&result).contains(said), "{said}: {result}");
     }
 }

@@ -31,6 +31,11 @@ pub(crate) fn of_replicates(figures: &Reproducibility) -> Soundness {
             found.integrity.push(Integrity::new(check, status, warning.to_string()));
         }
     }
+    if figures.pairs.iter().any(|pair| figures.lacks_genotypes(pair)) {
+        found
+            .not_assessed
+            .push("Genotype concordance was not assessed for calls that have no genotypes.".into());
+    }
     for check in [Identity, Build] {
         found.name_odd_one(check, figures, comparison);
     }
@@ -101,11 +106,12 @@ fn identity(comparison: &Comparison, screening: &Screening) -> Result<String, St
     let columns = format!("The sample columns are named {}.", short_list(columns));
     match screening.agreeing_snvs {
         Some(snvs) => Ok(format!("Each pair agrees at {snvs} or more shared SNVs. {columns}")),
-        None if screening.columns_name_sample => {
-            Ok(format!("{columns} This rests on the names, since too few SNVs are shared to confirm it."))
-        }
+        None if screening.columns_name_sample => Ok(format!(
+            "{columns} This rests on the names, since too few genotypes are shared to confirm it."
+        )),
         None => {
-            Err("the columns do not name the sample, and too few SNVs are shared to show one person".into())
+            Err("the columns do not name the sample, and too few genotypes are shared to show one person"
+                .into())
         }
     }
 }
