@@ -72,7 +72,8 @@ impl Sequencing {
 
     /// Each seed draws other reads.
     pub fn vcf(self, column: &str, seed: u32) -> String {
-        let mut random = fastrand::Rng::with_seed(seed.into());
+        // Neighbouring seeds give related streams, and their forks do not.
+        let mut random = fastrand::Rng::with_seed(seed.into()).fork();
         let mut text = format!(
             "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t{column}\n"
         );

@@ -187,7 +187,7 @@ fn vcfs_are_replicates_within_the_regions_and_the_task() {
     // From `printf 'chr1\t0\t2000\n' | sha256sum`.
     assert_eq!(evidence.inputs[2].sha256, "f1cb900e4083d12e130d189ec77fda70d8da8252b9bbfddeec6fc4eeda959aa6");
     let assessment = assess(&evidence);
-    assert_eq!((assessment.verdict, assessment.latest_verdict), (Verdict::Pass, None));
+    assert_eq!((assessment.verdict, assessment.latest_verdict), (Verdict::Fail, None));
     assert!(patterns(&assessment).contains(&Pattern::WrongSample));
     let json = assessment.reproducibility_json().unwrap();
     assert_eq!(
@@ -201,6 +201,6 @@ fn vcfs_without_depths_are_incomplete() {
     let without = |seed| vcf("HG002", seed).replace("GT:AD", "GT:XX");
     let assessment =
         assess(&Folder::with(&[("a", &without(0)), ("b", &without(1))]).read(&["a", "b"]).unwrap());
-    assert_eq!((assessment.verdict, assessment.missing.len()), (Verdict::Incomplete, 2));
+    assert_eq!((assessment.verdict, assessment.missing.len()), (Verdict::Incomplete, 3));
     assert_eq!(assessment.reproducibility_json().unwrap().icc, None);
 }

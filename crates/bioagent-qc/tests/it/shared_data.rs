@@ -95,15 +95,16 @@ fn real_replicates_are_judged() {
     let assessment = assess(&read("NA12878", &same).unwrap());
     assert_eq!(
         (assessment.verdict, assessment.reproducibility_json().unwrap().n_variants),
-        (Verdict::Pass, 248)
+        (Verdict::Incomplete, 248)
     );
     let mixed = assess(
         &read("NA12878", &["vcf/NA12878_chr20b_clean.vcf", "vcf/NA12878_chr20b_contaminated15.vcf"]).unwrap(),
     );
     assert_eq!(
-        mixed.failed_checks().map(|(_, check)| check.value_text().unwrap()).collect::<Vec<_>>(),
-        ["0.8588"]
+        (mixed.verdict, mixed.integrity[0].check),
+        (Verdict::Fail, bioagent_qc::IntegrityCheck::Contamination)
     );
+    assert_eq!(mixed.reproducibility.unwrap().checks[0].value_text().unwrap(), "0.8588");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::fixture::vcf;
 #[derive(Clone, Copy)]
 pub struct Run {
     pub people: u64,
-    /// About 55 % of them are variants in the first person.
+    /// About half of them are variants in the first person.
     pub sites: usize,
     pub depth: u32,
     /// Every site has exactly `depth` reads, as when a caller downsamples.
