@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use bioagent_vcf::{Comparison, Offered, Regions, giab_sample};
+use bioagent_vcf::{Comparison, Offered, Regions, Warning, giab_sample};
 
 use super::ReadOptions;
 use super::candidate::Candidate;
 use super::error::ReadError;
 use super::names::{natural_key, stem, unique_names};
+use super::owner::{Id, other_in_column};
 use super::walk::Found;
 use crate::evidence::{Format, Input, Misnamed, Reproducibility};
 use crate::text;
@@ -47,10 +48,11 @@ pub(super) fn read(
         };
         found.skip(&file.path, reason);
         if let [column] = bioagent_vcf::sniff(&file.path)?.columns.as_slice() {
-            read.misnamed.extend(misnamed(sample, &file.path, column));
+            read.misnamed.extend(misnamed(sample, &file.path, column, found));
         }
     }
-    if let Some(comparison) = comparison {
+    if let Some(mut comparison) = comparison {
+        warn_of_other_samples(sample, &mut comparison, found);
         read.inputs = vcf_inputs(&comparison).chain(bed.map(bed_input).transpose()?).collect();
         read.figures = Some(comparison.into());
     } else if let Some(bed) = bed {
@@ -84,13 +86,25 @@ fn offered(vcfs: &[(Candidate, bool)], found: &mut Found) -> Vec<Offered> {
     named.into_iter().map(offer).collect()
 }
 
-fn misnamed(sample: &SampleId, path: &Path, column: &str) -> Option<Misnamed> {
-    let (names, expected) = (giab_sample(column)?, giab_sample(sample.as_str())?);
-    (names != expected).then(|| Misnamed {
-        path: path.display().to_string(),
-        column: column.to_owned(),
-        names: names.to_owned(),
-    })
+fn misnamed(sample: &SampleId, path: &Path, column: &str, found: &Found) -> Option<Misnamed> {
+    let names = match giab_sample(column).zip(giab_sample(sample.as_str())) {
+        Some((names, expected)) => (names != expected).then(|| names.to_owned()),
+        None => other_in_column(&Id::of(sample.as_str()), column, &found.catalog.declared),
+    };
+    Some(Misnamed { path: path.display().to_string(), column: column.to_owned(), names: names? })
+}
+
+/// The comparison knows the Genome in a Bottle samples, but not the batch's.
+fn warn_of_other_samples(sample: &SampleId, comparison: &mut Comparison, found: &Found) {
+    for file in &comparison.replicates {
+        let is_its = |warning: &Warning| matches!(warning, Warning::OtherSample { replicate, .. } if *replicate == file.name);
+        if !comparison.warnings.iter().any(is_its)
+            && let Some(Misnamed { column, names, .. }) = misnamed(sample, &file.path, &file.column, found)
+        {
+            let (replicate, expected) = (file.name.clone(), sample.to_string());
+            comparison.warnings.push(Warning::OtherSample { replicate, column, names, expected });
+        }
+    }
 }
 
 fn vcf_inputs(comparison: &Comparison) -> impl Iterator<Item = Input> {

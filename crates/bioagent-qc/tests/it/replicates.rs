@@ -128,6 +128,23 @@ fn columns_may_have_any_name_but_someone_elses() {
 }
 
 #[test]
+fn a_column_that_names_another_sample_of_the_batch_fails() {
+    let ids = ["PT-7", "PT-7-2", "PT-9"].map(|id| id.parse::<bioagent_qc::SampleId>().unwrap());
+    let verdict = |column| {
+        let [a, b] = [1, 2].map(|seed| Sequencing::USUAL.vcf(column, seed));
+        let folder = Folder::with(&[("a.vcf", &a), ("b.vcf", &b)]);
+        let catalog = bioagent_qc::Catalog::new(ids.iter().map(|id| (id, &[][..])));
+        let options = ReadOptions { catalog: Some(catalog.into()), ..ReadOptions::default() };
+        let paths = ["a.vcf", "b.vcf"].map(|name| folder.path(name));
+        assess(&bioagent_qc::read_results(&ids[0], &paths, &options, &|_, _| {}).unwrap()).verdict
+    };
+    assert_eq!(
+        ["PT-9", "PT-9_rep1", "PT-7-2", "PT-7_rep1", "lib3"].map(verdict),
+        [Fail, Fail, Fail, Pass, Pass]
+    );
+}
+
+#[test]
 fn a_shortfall_that_sampling_explains_is_incomplete_and_any_other_fails() {
     let icc = |files: [String; 2]| judged(&files).reproducibility.unwrap().checks[0].status;
     let shallow = Sequencing { depth: 16, ..Sequencing::USUAL };

@@ -52,5 +52,5 @@ fn strata_and_replicates_render() {
 
     let contaminated = report(&files("vcf", "NA12878_chr20b_"));
     check_and_keep("contaminated", &contaminated);
-    assert_says(&contaminated.markdown(), &["**ICC** is 0.8588, 0.0412 below its threshold of 0.90"]);
+    assert_says(&contaminated.markdown(), &["ICC is 0.8588", "removed 15.0 % of reads as contamination"]);
 }

@@ -203,3 +203,17 @@ pub(super) fn named_in(
     let known = trail.known(|key| declared.contains(key));
     foremost(&known).cloned().or_else(|| trail.likeliest()).map(|place| place.spelt().to_owned())
 }
+
+/// The batch's other sample that a VCF's column names: by a longer ID than this one, or at its start.
+pub(super) fn other_in_column(id: &Id, column: &str, declared: &HashSet<String>) -> Option<String> {
+    let trail = Trail::of(std::path::Path::new(column));
+    let is_known = |key: &str| declared.contains(key);
+    match claim(id, &trail, &is_known) {
+        Claim::Other(other) => Some(other),
+        Claim::Unrelated => {
+            let known = trail.known(is_known);
+            foremost(&known).filter(|place| place.span.start == 0).map(|place| place.spelt().to_owned())
+        }
+        _ => None,
+    }
+}
