@@ -45,7 +45,7 @@ pub fn reply(bytes: &[u8]) -> Result<()> {
 }
 
 pub fn transcript(bytes: &[u8]) -> Result<()> {
-    candor_gateway::Auditor::default().audit(&serde_json::from_slice(bytes)?)?;
+    candor_server::gateway::Auditor::default().audit(&serde_json::from_slice(bytes)?)?;
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use candor::{Agent, Environment, Outcome, Runtime, Store};
 
 /// With the threads and allocator of `candor run`.
 fn main() -> std::process::ExitCode {
-    candor_commands::main(candor_commands::Threads::One, repeat())
+    candor_cli::main(candor_cli::Threads::One, repeat())
 }
 
 async fn repeat() -> anyhow::Result<u8> {

@@ -6,6 +6,7 @@
 //! [`health`], [`operations`] and [`Metrics::routes`] inside [`Security::protect`], run by [`listen`].
 
 mod extract;
+pub mod gateway;
 mod jobs;
 mod listen;
 mod metrics;

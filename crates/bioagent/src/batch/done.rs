@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bioagent_qc::{Integrity, Metric, Qualifier, SampleId, Verdict};
 use bioagent_report::{Report, describe_gap};
 use candor::{Gap, RunResult};
-use candor_commands::USAGE_ERROR;
+use candor_cli::USAGE_ERROR;
 
 const NOT_ANALYSED: &str = "Not analysed: the batch had not finished this sample";
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 use bioagent_qc::Metric;
 use candor::internal::excerpt;
 use candor::{Outcome, Usage};
-use candor_commands::output;
+use candor_cli::output;
 use serde_json::{Value, json};
 
 use super::done::{Done, column_name};

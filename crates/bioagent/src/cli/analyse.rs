@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 use bioagent_qc::{ReadError, SampleId, did_you_mean};
 use bioagent_report::Report;
 use candor::{Class, RunResult, Store};
-use candor_commands::{Session, output};
+use candor_cli::{Session, output};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::{ConfigFile, Options};

@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use candor::internal::RunFilter;
-use candor_commands::{Session, output};
+use candor_cli::{Session, output};
 
 use super::{ConfigFile, Options};
 use crate::KIND;

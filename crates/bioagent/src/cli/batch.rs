@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use bioagent_qc::SampleId;
 use candor::Runtime;
-use candor_commands::{Session, output};
+use candor_cli::{Session, output};
 use candor_server::shutdown_signal;
 use futures_util::{Stream, StreamExt, stream};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use bioagent_qc::{Profile, ReadOptions, check_folder};
-use candor_commands::{Session, USAGE_ERROR, output, serve};
+use candor_cli::{Session, USAGE_ERROR, output, serve};
 use serde_json::json;
 
 use super::serve::{ServiceOptions, regions_below, results_folder};

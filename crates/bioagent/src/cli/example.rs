@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use candor_commands::output;
+use candor_cli::output;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Example {

@@ -1,7 +1,7 @@
 //! `bioagent mcp`.
 
 use candor::Runtime;
-use candor_commands::Session;
+use candor_cli::Session;
 
 use super::ConfigFile;
 use super::serve::ServiceOptions;

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use candor::internal::History;
 use candor::{AnyWorkflow, Environment, RunResult};
-use candor_commands::{Common, Program, Purpose, Session, Shared, output};
+use candor_cli::{Common, Program, Purpose, Session, Shared, output};
 use clap::Parser;
 use serde::Deserialize;
 use serde_json::Value;
@@ -77,7 +77,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let Arguments { command, common, config } = Arguments::parse();
-    candor_commands::main(candor_commands::Threads::PerCore, async {
+    candor_cli::main(candor_cli::Threads::PerCore, async {
         let session = common.start()?;
         let file = match (ConfigFile::load(config.as_deref()), &command) {
             (Err(error), Command::Doctor(doctor)) => return doctor.report_broken_file(&error),

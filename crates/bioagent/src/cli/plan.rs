@@ -1,7 +1,7 @@
 //! `bioagent plan`.
 
 use candor::Workflow;
-use candor_commands::{Session, output};
+use candor_cli::{Session, output};
 use serde_json::json;
 
 use super::{ConfigFile, Options};

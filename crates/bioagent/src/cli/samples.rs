@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, anyhow, ensure};
 use bioagent_qc::{PathPattern, SampleId, SampleRuns, survey};
 use candor::Outcome;
-use candor_commands::{Session, output};
+use candor_cli::{Session, output};
 
 use super::{ConfigFile, Options};
 use crate::sources::files::read_options;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use bioagent_qc::ReadError;
-use candor_commands::{Session, serve};
+use candor_cli::{Session, serve};
 
 use super::{ConfigFile, Options};
 use crate::serve::Service;

@@ -8,7 +8,7 @@ use std::fmt::Display;
 use std::net::SocketAddr;
 
 use candor::{Environment, Secret};
-use candor_commands::Session;
+use candor_cli::Session;
 use candor_server::{Security, SecurityOptions};
 use serde::Serialize;
 

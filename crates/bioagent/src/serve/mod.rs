@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use bioagent_qc::{SampleId, Task};
 use candor::internal::RunSummary;
 use candor::{AnyWorkflow, Environment, Store};
-use candor_commands::serve::Hosting;
+use candor_cli::serve::Hosting;
 use candor_server::{Jobs, Problem, Server};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

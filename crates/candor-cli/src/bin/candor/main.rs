@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use candor::internal::{AGENT_KIND, GATEWAY_KIND, History};
 use candor::{Agent, AnyWorkflow, Environment};
-use candor_commands::{Common, Program, Purpose, Shared, Threads};
+use candor_cli::{Common, Program, Purpose, Shared, Threads};
 use clap::Parser;
 
 /// Runs tool-using AI agents that say "I could not" when they could not.
@@ -77,7 +77,7 @@ impl Program for Candor {
 fn main() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
     let threads = if matches!(command, Command::Run(_)) { Threads::One } else { Threads::PerCore };
-    candor_commands::main(threads, async {
+    candor_cli::main(threads, async {
         let session = common.start()?;
         match command {
             Command::Run(run) => run.execute(&session).await,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use candor_commands::output;
+use candor_cli::output;
 use candor_examples::invoices::{AGENT, EXPIRING_TOKEN, LABEL, LASTING_TOKEN, QUESTION, Servers};
 
 #[derive(Debug, clap::Args)]

@@ -10,8 +10,8 @@ use sha2::{Digest, Sha256};
 
 use super::Answer;
 use super::one_call::{OneCall, answer};
+use crate::gateway::settings::Settings;
 use crate::now;
-use crate::settings::Settings;
 
 const POLL: Duration = Duration::from_millis(50);
 /// Enough for the store to notice that a process has died.

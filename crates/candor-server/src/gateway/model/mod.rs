@@ -25,7 +25,7 @@ use self::exchange::Exchange;
 pub use self::journal::Journal;
 use self::recent::Recent;
 use self::run::Spent;
-use crate::settings::Settings;
+use crate::gateway::settings::Settings;
 
 const REMEMBERED_BYTES: usize = 128 << 20;
 const REMEMBERED_TURNS: usize = 200_000;

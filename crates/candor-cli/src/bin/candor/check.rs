@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use candor::internal::{counted, excerpt};
-use candor_commands::{USAGE_ERROR, output};
-use candor_gateway::{Audit, Auditor};
+use candor_cli::{USAGE_ERROR, output};
+use candor_server::gateway::{Audit, Auditor};
 use serde_json::{Value, json};
 
 const MAX_LINE_BYTES: u64 = 32 << 20;

@@ -11,7 +11,7 @@ use candor_core::failure::Diagnosis;
 use serde_json::{Value, json};
 
 use super::Answer;
-use crate::settings::Settings;
+use crate::gateway::settings::Settings;
 
 const STEP: &str = "call";
 

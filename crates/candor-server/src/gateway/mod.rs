@@ -1,5 +1,4 @@
-//! Internal to Candor, with no stable API: the same guard around agents written in other frameworks,
-//! for their live traffic and for their logs.
+//! The same guard around agents written in other frameworks, for their live traffic and for their logs.
 //!
 //! The model side sees the conversation and judges the answer. The tool side sees every attempt, and
 //! tells the model side what it saw through a marker in each result.
@@ -14,16 +13,16 @@ mod tools;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use crate::{Metrics, Security, SecurityOptions};
 use axum::http::HeaderName;
-use candor::internal::{AgentFile, SystemClock};
-use candor::{Clock, Environment, Error, Runtime, Store};
-use candor_server::{Metrics, Security, SecurityOptions};
+use candor::internal::AgentFile;
+use candor::{Environment, Error, Runtime, Store};
 
-pub use crate::audit::{Audit, Auditor};
-pub use crate::injection::Injection;
-use crate::model::{Journal, ModelSide};
-use crate::settings::Settings;
-use crate::tools::ToolSide;
+pub use self::audit::{Audit, Auditor};
+pub use self::injection::Injection;
+use self::model::{Journal, ModelSide};
+use self::settings::Settings;
+use self::tools::ToolSide;
 
 /// `Authorization` and `X-API-Key` belong to the model's provider.
 const KEY_HEADER: HeaderName = HeaderName::from_static("candor-key");
@@ -53,20 +52,16 @@ pub async fn serve(
     let tools = ToolSide::new(settings.clone(), observed);
     let routes = model::routes(ModelSide::new(settings.clone(), journal.clone()))
         .merge(tools::routes(tools.clone()))
-        .merge(candor_server::health("candor"))
-        .merge(candor_server::operations(store))
+        .merge(crate::health("candor"))
+        .merge(crate::operations(store))
         .merge(metrics.routes());
     let routes = model::in_the_apis_words(security.protect(routes));
-    let (stop, listener) = (candor_server::shutdown_signal()?, candor_server::bind(options.listen)?);
+    let (stop, listener) = (crate::shutdown_signal()?, crate::bind(options.listen)?);
     let served = tokio::select! {
-        served = candor_server::listen(listener, routes, stop) => served,
+        served = crate::listen(listener, routes, stop) => served,
         never = tools.sweep() => match never {},
     };
     tools.finish_writes().await;
     journal.close(writer).await;
     served
-}
-
-fn now() -> u64 {
-    SystemClock.now()
 }

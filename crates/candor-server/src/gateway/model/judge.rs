@@ -9,8 +9,8 @@ use candor_wire::{Price, Reply, ToolCall, Unusable};
 use serde_json::Value;
 
 use super::run::{Doubt, Evidence, Progress};
-use crate::evidence::{arguments_of, as_prose, tame};
-use crate::settings::Settings;
+use crate::gateway::evidence::{arguments_of, as_prose, tame};
+use crate::gateway::settings::Settings;
 
 /// More than this would bury the reason for a refusal.
 const CLAIMS_SHOWN: usize = 12;
@@ -31,7 +31,7 @@ impl Verdict {
 
     fn stop(evidence: &mut Evidence, doubt: Doubt) -> Self {
         // The journal wants that write last, and it may come from an earlier turn.
-        let is_it = |seen: &crate::evidence::Seen| {
+        let is_it = |seen: &crate::gateway::evidence::Seen| {
             (&seen.tool, &seen.arguments, &seen.result)
                 == (&doubt.call.tool, &doubt.call.arguments, &doubt.call.result)
         };

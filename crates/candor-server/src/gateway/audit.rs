@@ -5,7 +5,7 @@ use candor_wire::conversation::{Content, Unreadable};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::evidence::{self, Offered, Rules};
+use crate::gateway::evidence::{self, Offered, Rules};
 
 /// Checks conversations from any framework.
 #[derive(Default)]

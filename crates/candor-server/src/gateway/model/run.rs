@@ -11,8 +11,8 @@ use candor_wire::conversation::{Content, Conversation, Turn};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::evidence::{self, Offered, Seen};
-use crate::settings::Settings;
+use crate::gateway::evidence::{self, Offered, Seen};
+use crate::gateway::settings::Settings;
 
 /// Where the run stands, which is quick to tell.
 pub struct Progress {
@@ -112,7 +112,7 @@ pub struct Evidence {
     pub has_earlier_success: bool,
     /// This run's calls, each with the model's turn that asked for it, counting from 1.
     pub calls: Vec<(u32, Seen)>,
-    /// By [`Rules::write_key`](crate::evidence::Rules::write_key).
+    /// By [`Rules::write_key`](crate::gateway::evidence::Rules::write_key).
     pub doubts: BTreeMap<(String, Option<String>), Doubt>,
 }
 

@@ -9,7 +9,7 @@ use candor::{Attempt, Cause, Fault, Tool, ToolSpec, async_trait};
 use candor_wire::conversation::{Content, Conversation};
 use serde_json::Value;
 
-use crate::evidence::marker::Marker;
+use crate::gateway::evidence::marker::Marker;
 
 /// `TOOL=FAULT@N`: from the tool's Nth call on.
 #[derive(Debug, Clone)]

@@ -25,9 +25,9 @@ use serde_json::{Value, json};
 use tokio::sync::RwLock;
 
 use self::one_call::OneCall;
-use crate::evidence::marker::Marker;
-use crate::injection::{Failing, fault_for};
-use crate::settings::Settings;
+use crate::gateway::evidence::marker::Marker;
+use crate::gateway::injection::{Failing, fault_for};
+use crate::gateway::settings::Settings;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 

@@ -11,8 +11,8 @@ use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
 
-use crate::Injection;
-use crate::evidence::Rules;
+use crate::gateway::Injection;
+use crate::gateway::evidence::Rules;
 
 const OPENAI: &str = "https://api.openai.com/v1";
 const ANTHROPIC: &str = "https://api.anthropic.com";

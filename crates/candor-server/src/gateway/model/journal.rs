@@ -10,8 +10,8 @@ use tokio::task::JoinHandle;
 
 use super::judge::Verdict;
 use super::run::{Evidence, Spent};
-use crate::evidence::Seen;
-use crate::settings::Settings;
+use crate::gateway::evidence::Seen;
+use crate::gateway::settings::Settings;
 
 /// If the store falls this far behind, replies wait for it: no run is dropped.
 const BACKLOG: usize = 1_024;

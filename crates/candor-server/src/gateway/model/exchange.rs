@@ -19,8 +19,8 @@ use super::journal::Ended;
 use super::judge::{Asked, Judge, Verdict, limit_before_turn};
 use super::run::{EarlierAnswers, Evidence, Progress, Spent};
 use super::{ModelSide, Rejection, apart_if_long, upstream};
-use crate::evidence::Offered;
-use crate::injection::replace_results;
+use crate::gateway::evidence::Offered;
+use crate::gateway::injection::replace_results;
 use crate::now;
 
 /// Beyond this many in one conversation, a write stays in doubt without asking the store.

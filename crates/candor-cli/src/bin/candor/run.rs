@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use candor::internal::AgentFile;
 use candor::{Agent, Workflow};
-use candor_commands::{Program, Session, output};
+use candor_cli::{Program, Session, output};
 
 use crate::Candor;
 

@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use candor::internal::AgentFile;
-use candor_commands::{Session, serve};
-use candor_gateway::{Injection, Options};
+use candor_cli::{Session, serve};
+use candor_server::gateway::{Injection, Options};
 
 #[derive(Debug, clap::Args)]
 pub struct Gateway {
@@ -30,7 +30,7 @@ impl Gateway {
         let (file, security) = (AgentFile::read(&self.file)?, self.access.options(session)?);
         let options = Options { listen: self.listen, security, observe: self.observe, faults: self.fault };
         let store = session.open_store().await?;
-        let served = candor_gateway::serve(&file, &session.environment, store.clone(), options).await;
+        let served = candor_server::gateway::serve(&file, &session.environment, store.clone(), options).await;
         store.close().await;
         Ok(served.map(|()| 0)?)
     }
