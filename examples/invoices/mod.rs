@@ -7,8 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Context;
-use candor::internal::AgentFile;
-use candor::{Environment, RunResult, Runtime, Store};
+use candor::{AgentFile, Environment, RunResult, Runtime, Store};
 
 pub use self::api::{EXPIRING_TOKEN, LASTING_TOKEN};
 

@@ -6,8 +6,7 @@ use anyhow::{Context, Result, ensure};
 use bioagent::ask::{Asker, FollowUp};
 use bioagent::cli::{ConfigFile, Options};
 use bioagent::{Analyst, Request, Settings, Stored};
-use candor::internal::AgentFile;
-use candor::{Bytes, Environment, Fault, Runtime, Transport, Workflow, async_trait, http};
+use candor::{AgentFile, Bytes, Environment, Fault, Runtime, Transport, Workflow, async_trait, http};
 use pipeline_api::Pipeline;
 use serde_json::{Value, json};
 

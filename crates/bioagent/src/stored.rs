@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bioagent_qc::{Criteria, Evidence};
 use bioagent_report::Report;
-use candor::internal::{Entry, Event};
+use candor::journal::{Entry, Event};
 use candor::{Store, StoreError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -11,7 +11,7 @@ pub mod trace;
 
 use std::process::ExitCode;
 
-use candor::internal::History;
+use candor::journal::History;
 use candor::{AnyWorkflow, Environment, RunResult};
 
 pub use crate::common::{Common, Session};

@@ -1,8 +1,10 @@
 //! `runs …`: what was stored, and carrying on from it.
 
 use anyhow::Context;
-use candor::internal::{History, Prune, RunFilter, RunSummary, SystemClock, counted, excerpt};
-use candor::{Clock, Error, Outcome, Runtime, Store};
+use candor::journal::History;
+use candor::runs::{Prune, RunFilter, RunSummary};
+use candor::text::{counted, excerpt};
+use candor::{Clock, Error, Outcome, Runtime, Store, SystemClock};
 use serde_json::json;
 
 use crate::stats::ago;
@@ -127,7 +129,7 @@ impl Runs {
             Self::Resolve { run, applied, .. } => {
                 let RunSummary { id, kind, .. } = run.find(store).await?;
                 runtime.resolve(&id, applied).await?;
-                output::print(&if kind == candor::internal::GATEWAY_KIND {
+                output::print(&if kind == candor::external::GATEWAY_KIND {
                     "Recorded. The gateway no longer blocks that subject.".to_owned()
                 } else {
                     format!("Recorded. Go on with: {} runs resume {id}", P::NAME)

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use candor::Clock;
-use candor::internal::{Stats, SystemClock, counted};
+use candor::runs::Stats;
+use candor::text::counted;
+use candor::{Clock, SystemClock};
 
 use crate::{Session, output};
 

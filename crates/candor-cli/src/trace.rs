@@ -1,7 +1,8 @@
 //! A journal's events as lines for a person.
 
 use candor::MODEL;
-use candor::internal::{Entry, Event, counted, excerpt};
+use candor::journal::{Entry, Event};
+use candor::text::{counted, excerpt};
 use serde_json::Value;
 
 const PAYLOAD_CHARS: usize = 160;

@@ -29,7 +29,7 @@ pub use crate::server::{Server, work};
 pub use crate::traces::Traces;
 
 fn now() -> u64 {
-    candor::Clock::now(&candor::internal::SystemClock)
+    candor::Clock::now(&candor::SystemClock)
 }
 
 /// Every update under these locks is a single step, so a panic cannot leave one half done.

@@ -72,40 +72,48 @@ pub use candor_core::graph::{Allowance, Graph, GraphBuilder, GraphError, Node};
 pub use candor_core::ledger::{Calls, Ledger, Record};
 pub use candor_core::limits::{Limits, Usage, WorstCase};
 pub use candor_core::outcome::{Ending, Outcome};
+pub use candor_core::text;
 pub use http;
 
-pub use crate::agent::{Agent, AgentBuilder, Question};
-pub use crate::clock::Clock;
+pub use crate::agent::{AGENT_KIND, Agent, AgentBuilder, Question};
+pub use crate::clock::{Clock, SystemClock};
+pub use crate::config::{AgentFile, Toolbox};
 pub use crate::driver::{Call, CallResult, Context, Halt, Prompt};
 pub use crate::environment::Environment;
 pub use crate::error::Error;
 pub use crate::model::Model;
 pub use crate::result::RunResult;
 pub use crate::runtime::{Replay, Runtime};
-pub use crate::secret::Secret;
+pub use crate::secret::{Redactor, Secret};
 pub use crate::store::{Store, StoreError};
 pub use crate::tool::mcp::McpServer;
 pub use crate::tool::{Attempt, FnTool, Tool, ToolSpec, read_json};
-pub use crate::transport::Transport;
+pub use crate::transport::{Network, Transport, unanswered};
 pub use crate::workflow::{AnyWorkflow, Next, Presentation, Workflow};
 
-/// For Candor's own commands and servers. Neither this nor anything else hidden from the docs is stable.
-#[doc(hidden)]
-pub mod internal {
+/// The events that a run is stored as.
+pub mod journal {
     pub use candor_core::history::History;
     pub use candor_core::journal::{Entry, Event};
-    pub use candor_core::text::{counted, excerpt};
+}
 
-    pub use crate::agent::AGENT_KIND;
-    pub use crate::clock::SystemClock;
-    pub use crate::config::{AgentFile, Toolbox};
-    pub use crate::drill::{Simulation, simulate};
-    pub use crate::gateway::{GATEWAY_KIND, Witnessed, WriteState};
+/// Listing, counting and pruning the runs in a [`Store`].
+pub mod runs {
+    pub use crate::store::{
+        FailureCount, Period, Pool, Prune, Pruned, RunFilter, RunState, RunSummary, Stats,
+    };
+}
+
+/// Runs as durable jobs, for a server and its workers.
+pub mod jobs {
     pub use crate::job::{Interrupt, Interruption};
-    pub use crate::secret::Redactor;
-    pub use crate::store::{Admission, Backlog, Hold, Period, Pick, RunState, SET_ASIDE, Submitted, Taken};
-    pub use crate::store::{FailureCount, Pool, Prune, Pruned, RunFilter, RunSummary, Stats};
-    pub use crate::transport::{Network, unanswered};
+    pub use crate::store::{Admission, Backlog, Pick, SET_ASIDE, Submitted, Taken};
+}
+
+/// Runs of an agent that is not Candor's, as the gateway records them.
+pub mod external {
+    pub use crate::gateway::{GATEWAY_KIND, Witnessed, WriteState};
+    pub use crate::store::Hold;
 }
 
 #[cfg(doctest)]

@@ -150,7 +150,7 @@ impl State {
 
     pub(super) fn reasons(&self) -> Vec<Gap> {
         let rejected = self.draft.iter().map(|(_, faults)| {
-            let count = candor::internal::counted(faults.len() as u64, "statement");
+            let count = candor::text::counted(faults.len() as u64, "statement");
             Gap::new(
                 MODEL,
                 Class::Unsupported,

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use bioagent_qc::Metric;
-use candor::internal::excerpt;
+use candor::text::excerpt;
 use candor::{Outcome, Usage};
 use candor_cli::output;
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! `bioagent ask`.
 
 use anyhow::Context;
-use candor::internal::RunFilter;
+use candor::runs::RunFilter;
 use candor_cli::{Session, output};
 
 use super::{ConfigFile, Options};

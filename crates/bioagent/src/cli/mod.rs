@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use candor::internal::History;
+use candor::journal::History;
 use candor::{AnyWorkflow, Environment, RunResult};
 use candor_cli::{Common, Program, Purpose, Session, Shared, output};
 use clap::Parser;

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use candor::http::Request;
-use candor::internal::Network;
-use candor::{Bytes, Environment, Transport};
+use candor::{Bytes, Environment, Network, Transport};
 use candor_server::Traces;
 use percent_encoding::percent_decode_str;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use candor::internal::excerpt;
+use candor::text::excerpt;
 use candor::{Cause, Environment, Error, Gap, Model, Secret};
 use candor_wire::Unusable;
 use serde_json::json;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use bioagent_qc::{SampleId, Task};
-use candor::internal::RunSummary;
+use candor::runs::RunSummary;
 use candor::{AnyWorkflow, Environment, Store};
 use candor_cli::serve::Hosting;
 use candor_server::{Jobs, Problem, Server};

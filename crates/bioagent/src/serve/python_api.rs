@@ -7,7 +7,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use bioagent_qc::{SampleId, Task};
-use candor::internal::{RunFilter, RunState, RunSummary};
+use candor::runs::{RunFilter, RunState, RunSummary};
 use candor::{AnyWorkflow, Outcome};
 use candor_server::{Jobs, JsonBody, Params, Problem, Segments, Submission};
 use serde::{Deserialize, Serialize};

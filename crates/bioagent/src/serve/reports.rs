@@ -7,7 +7,7 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use bioagent_report::{Report, STYLESHEET};
 use candor::StoreError;
-use candor::internal::{RunState, RunSummary};
+use candor::runs::{RunState, RunSummary};
 use candor_server::{Jobs, Problem, Segments};
 
 use super::find_analysis;

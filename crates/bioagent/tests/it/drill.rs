@@ -2,7 +2,7 @@
 
 use bioagent::Analyst;
 use candor::Outcome;
-use candor::internal::simulate;
+use candor::testing::simulate;
 use serde_json::{Value, json};
 
 use crate::world::Source::Prose;

@@ -1,7 +1,7 @@
 //! The model's prose, its check and its repair.
 
 use bioagent::{FileAccess, Request};
-use candor::internal::Event;
+use candor::journal::Event;
 use serde_json::{Value, json};
 
 use crate::world::Source::*;

@@ -3,7 +3,7 @@
 #[path = "../../../../tests/manual.rs"]
 mod manual;
 
-use candor::internal::AgentFile;
+use candor::AgentFile;
 
 use crate::support::*;
 

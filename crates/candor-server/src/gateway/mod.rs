@@ -15,8 +15,7 @@ use std::sync::Arc;
 
 use crate::{Metrics, Security, SecurityOptions};
 use axum::http::HeaderName;
-use candor::internal::AgentFile;
-use candor::{Environment, Error, Runtime, Store};
+use candor::{AgentFile, Environment, Error, Runtime, Store};
 
 pub use self::audit::{Audit, Auditor};
 pub use self::injection::Injection;

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use candor::internal::AgentFile;
-use candor::{Cause, Claims, Class, Contract, Effect, Environment, Error, Ledger, Limits, Record, Tool};
+use candor::{
+    AgentFile, Cause, Claims, Class, Contract, Effect, Environment, Error, Ledger, Limits, Record, Tool,
+};
 use regex::{Regex, RegexSet};
 use serde::Deserialize;
 use toml::Spanned;

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{HeaderMap, StatusCode};
-use candor::internal::{Admission, Redactor, RunFilter, RunSummary, Submitted};
-use candor::{AnyWorkflow, Error, Runtime, Store};
+use candor::jobs::{Admission, Submitted};
+use candor::runs::{RunFilter, RunSummary};
+use candor::{AnyWorkflow, Error, Redactor, Runtime, Store};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::sync::Notify;

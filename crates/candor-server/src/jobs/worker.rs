@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use apalis_core::error::BoxDynError;
 use apalis_core::worker::builder::WorkerBuilder;
-use candor::internal::{Interrupt, Interruption, Pick, Taken};
+use candor::jobs::{Interrupt, Interruption, Pick, Taken};
 use candor::{Error, Model, StoreError};
 use futures_util::future::{BoxFuture, Shared};
 use futures_util::{FutureExt, StreamExt, TryFutureExt, stream};

@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use candor::internal::{Entry, Event};
+use candor::journal::{Entry, Event};
 use candor::{MODEL, Store, StoreError};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::State;
 use candor::Store;
-use candor::internal::{RunFilter, RunSummary};
+use candor::runs::{RunFilter, RunSummary};
 use serde::{Deserialize, Serialize};
 
 use super::{Reader, moment};

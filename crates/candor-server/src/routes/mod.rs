@@ -8,7 +8,7 @@ mod submit;
 use axum::extract::State;
 use axum::routing::get;
 use axum::{Json, Router};
-use candor::internal::{RunState, RunSummary};
+use candor::runs::{RunState, RunSummary};
 use candor::{Error, Store};
 use serde_json::{Value, json};
 

@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 
 use axum::Json;
 use axum::extract::State;
-use candor::internal::{Period, Stats};
+use candor::runs::{Period, Stats};
 use serde::{Deserialize, Serialize};
 
 use super::{Reader, moment};

@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use candor::AnyWorkflow;
-use candor::internal::RunFilter;
+use candor::runs::RunFilter;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

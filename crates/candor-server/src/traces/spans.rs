@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use candor::internal::{Entry, Event, RunSummary};
+use candor::journal::{Entry, Event};
+use candor::runs::RunSummary;
 use candor::{Cause, MODEL, Outcome, Usage};
 use opentelemetry::trace::{self, SpanContext, SpanId, SpanKind, Status, TraceFlags, TraceId, TraceState};
 use opentelemetry::{InstrumentationScope, KeyValue};

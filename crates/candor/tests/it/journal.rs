@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use candor::internal::{Event, Pool};
+use candor::journal::Event;
+use candor::runs::Pool;
 use candor::testing::{Turn, scripted_model};
 use candor::{Agent, Effect, Error, Outcome, Store};
 

@@ -1,6 +1,6 @@
 //! Random faults, crashes and model behaviour. `CANDOR_TEST_SEEDS` sets how many seeds are run.
 
-use candor::internal::{Simulation, simulate};
+use candor::testing::{Simulation, simulate};
 use candor::testing::{Turn, runtime, scripted_model};
 use candor::{Agent, Claims, Effect, FnTool, Outcome};
 use serde_json::{Value, json};

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use candor::internal::{counted, excerpt};
+use candor::text::{counted, excerpt};
 use candor_cli::{USAGE_ERROR, output};
 use candor_server::gateway::{Audit, Auditor};
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use candor::internal::AgentFile;
+use candor::AgentFile;
 use candor_cli::{Session, serve};
 use candor_server::gateway::{Injection, Options};
 

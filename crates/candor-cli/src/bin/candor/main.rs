@@ -9,8 +9,9 @@ mod serve;
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use candor::internal::{AGENT_KIND, GATEWAY_KIND, History};
-use candor::{Agent, AnyWorkflow, Environment};
+use candor::external::GATEWAY_KIND;
+use candor::journal::History;
+use candor::{AGENT_KIND, Agent, AnyWorkflow, Environment};
 use candor_cli::{Common, Program, Purpose, Shared, Threads};
 use clap::Parser;
 

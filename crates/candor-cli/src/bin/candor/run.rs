@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use candor::internal::AgentFile;
-use candor::{Agent, Workflow};
+use candor::{Agent, AgentFile, Workflow};
 use candor_cli::{Program, Session, output};
 
 use crate::Candor;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use candor::internal::{Event, Redactor, Witnessed, WriteState};
-use candor::{Class, Effect, Ending, Error, Gap, MODEL, Runtime, Secret, Usage};
+use candor::external::{Witnessed, WriteState};
+use candor::journal::Event;
+use candor::{Class, Effect, Ending, Error, Gap, MODEL, Redactor, Runtime, Secret, Usage};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;

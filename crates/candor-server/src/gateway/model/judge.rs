@@ -1,6 +1,7 @@
 //! What becomes of a reply. No I/O here.
 
-use candor::internal::{WriteState, excerpt};
+use candor::external::WriteState;
+use candor::text::excerpt;
 use candor::{
     Allowance, Claims, Class, Draft, Ending, Failure, Gap, Limits, MODEL, Outcome, Unsupported, Usage,
 };

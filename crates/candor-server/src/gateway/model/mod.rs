@@ -17,7 +17,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
-use candor::internal::Network;
+use candor::Network;
 use candor_wire::conversation::Conversation;
 use candor_wire::{Api, decode_error, encode_error};
 

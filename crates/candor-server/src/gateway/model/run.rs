@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use candor::internal::WriteState;
+use candor::external::WriteState;
 use candor::{Class, Effect, Facts, Fault, Ledger, Record, Usage};
 use candor_wire::ToolCall;
 use candor_wire::conversation::{Content, Conversation, Turn};

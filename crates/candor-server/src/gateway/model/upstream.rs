@@ -6,7 +6,7 @@ use axum::body::{Body, Bytes};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use candor::internal::unanswered;
+use candor::unanswered;
 use candor_wire::Api;
 use futures_util::TryStreamExt;
 use url::Url;

@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use axum::Router;
-use candor::internal::{GATEWAY_KIND, RunFilter};
+use candor::external::GATEWAY_KIND;
+use candor::runs::RunFilter;
 use candor::{Effect, Error, Failure, Runtime, Tool};
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorData,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use candor::internal::GATEWAY_KIND;
+use candor::external::GATEWAY_KIND;
 use candor::{
     Allowance, Call, Context, Contract, Draft, Ending, Error, Failure, Graph, Halt, Limits, Next,
     Presentation, RunResult, Tool, Workflow,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use candor::internal::{Hold, WriteState};
+use candor::external::{Hold, WriteState};
 use candor::{Cause, Class, Effect, Error, Fault, Runtime};
 use candor_core::retry::millis;
 use serde_json::{Value, json};
