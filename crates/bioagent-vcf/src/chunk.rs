@@ -113,7 +113,7 @@ impl<'a> Chunker<'a> {
     }
 
     pub fn sha256(&self) -> String {
-        self.file().sha256.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(self.file().sha256.clone().finalize())
     }
 
     fn file(&self) -> &Hashed<'a> {

@@ -30,10 +30,7 @@ fn bcf_gives_the_figures_of_its_text() {
         let found = compared(&[TEXT, &file]);
         assert_eq!(found.overall, expected.overall);
         let digest = <sha2::Sha256 as sha2::Digest>::digest(&file);
-        assert_eq!(
-            found.replicates[1].sha256,
-            digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>()
-        );
+        assert_eq!(found.replicates[1].sha256, hex::encode(digest));
         let seen = sniff(&Folder::new().write("file", file)).unwrap();
         assert_eq!((seen.kind, seen.columns), (Kind::Vcf, vec!["other".into(), "HG001".into()]));
     }

@@ -151,7 +151,7 @@ fn progress_rises_to_the_total_and_the_hash_is_of_the_bytes_on_disk() {
     assert_eq!(seen.last(), Some(&(total, total)));
     for (replicate, file) in comparison.replicates.iter().zip(&files) {
         let digest = <sha2::Sha256 as sha2::Digest>::digest(file);
-        assert_eq!(replicate.sha256, digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+        assert_eq!(replicate.sha256, hex::encode(digest));
     }
 }
 

@@ -17,7 +17,7 @@ use tokio::sync::Notify;
 
 pub(crate) use self::feed::Feed;
 pub(crate) use self::worker::work;
-use crate::{Metrics, Problem, Traces, hex, now, start_of_today};
+use crate::{Metrics, Problem, Traces, now, start_of_today};
 
 const LONGEST_KEY: usize = 255;
 const LONGEST_CONVERSATION: usize = 128;
@@ -176,7 +176,7 @@ impl Jobs {
         let request = idempotency_key.map(|key| {
             let mut asked = json!([hosted.kind, conversation, input]);
             asked.sort_all_objects();
-            (key, hex(&Sha256::digest(asked.to_string())))
+            (key, hex::encode(Sha256::digest(asked.to_string())))
         });
         let terms = Admission {
             request: request.as_ref().map(|(key, hash)| (key.as_str(), hash.as_str())),

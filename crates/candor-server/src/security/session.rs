@@ -18,7 +18,7 @@ use serde::Deserialize;
 use sha2::Sha256;
 
 use super::{Security, text, wants_page};
-use crate::{Problem, hex, now};
+use crate::{Problem, now};
 
 const SESSION_SECONDS: u64 = 12 * 60 * 60;
 
@@ -38,7 +38,7 @@ impl Key {
         let signer = signer
             .ok_or_else(|| Error::Config("CANDOR_API_KEY must be printable ASCII, to fit a header".into()))?;
         let tag = signer.clone().chain_update("cookie name").finalize().into_bytes();
-        let cookie = format!("candor_session_{}", hex(&tag).chars().take(4).collect::<String>());
+        let cookie = format!("candor_session_{}", hex::encode(tag).chars().take(4).collect::<String>());
         Ok(Self { signer, secret, header, cookie })
     }
 
@@ -81,7 +81,7 @@ impl Key {
     }
 
     fn session(&self, expires: u64) -> String {
-        format!("{expires}.{}", hex(&self.sign(&format!("session until {expires}")).into_bytes()))
+        format!("{expires}.{}", hex::encode(self.sign(&format!("session until {expires}")).into_bytes()))
     }
 
     fn is_session(&self, value: &str) -> bool {

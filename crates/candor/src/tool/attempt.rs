@@ -44,7 +44,7 @@ impl Attempt<'_> {
         let mut arguments = self.arguments.clone();
         arguments.sort_all_objects();
         let digest = Sha256::digest(format!("{}\n{}\n{arguments}", self.run, self.tool));
-        digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(digest.split_at(16).0)
     }
 }
 

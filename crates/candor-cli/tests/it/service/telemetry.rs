@@ -133,10 +133,7 @@ fn spans_reach_a_collector_before_the_server_ends() {
         ]
     );
     let (root, calls) = spans.split_last().unwrap();
-    assert_eq!(
-        root.trace_id.iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
-        id.replace('-', "")
-    );
+    assert_eq!(hex::encode(&root.trace_id), id.replace('-', ""));
     assert!(calls.iter().all(|span| span.parent_span_id == root.span_id && span.trace_id == root.trace_id));
 }
 

@@ -261,7 +261,7 @@ fn safe_name(name: &str) -> String {
     if name.chars().count() <= 64 {
         return tame.collect();
     }
-    let digest: String = Sha256::digest(name).iter().take(4).map(|byte| format!("{byte:02x}")).collect();
+    let digest = hex::encode(Sha256::digest(name).split_at(4).0);
     format!("{}_{digest}", tame.take(55).collect::<String>())
 }
 
