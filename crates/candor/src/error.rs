@@ -1,8 +1,7 @@
 //! What stops the runtime itself. A failed tool or model is not an error: it ends in an outcome.
 
 use candor_core::graph::GraphError;
-
-use crate::store::StoreError;
+use candor_store::StoreError;
 
 /// Why a run could not be started, stored, resumed or replayed.
 #[derive(Debug, thiserror::Error)]
@@ -13,7 +12,7 @@ pub enum Error {
     Config(String),
     /// The store failed. The run can be resumed once it works again.
     #[error(transparent)]
-    Store(#[from] StoreError),
+    Store(StoreError),
     /// A graph does not build, or a step left it.
     #[error(transparent)]
     Graph(#[from] GraphError),
@@ -44,6 +43,18 @@ pub enum Error {
     /// An agent's own code gave up.
     #[error("{0}")]
     Workflow(String),
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::NoSuchRun(run) => Self::NoSuchRun(run),
+            StoreError::RunExists(run) => Self::RunExists(run),
+            StoreError::Busy(run) => Self::Busy(run),
+            StoreError::LeaseLost(run) => Self::LeaseLost(run),
+            other => Self::Store(other),
+        }
+    }
 }
 
 impl Error {

@@ -73,6 +73,7 @@ pub use candor_core::ledger::{Calls, Ledger, Record};
 pub use candor_core::limits::{Limits, Usage, WorstCase};
 pub use candor_core::outcome::{Ending, Outcome};
 pub use candor_core::text;
+pub use candor_store::StoreError;
 pub use http;
 
 pub use crate::agent::{AGENT_KIND, Agent, AgentBuilder, Question};
@@ -85,7 +86,7 @@ pub use crate::model::Model;
 pub use crate::result::RunResult;
 pub use crate::runtime::{Replay, Runtime};
 pub use crate::secret::{Redactor, Secret};
-pub use crate::store::{Store, StoreError};
+pub use crate::store::Store;
 pub use crate::tool::mcp::McpServer;
 pub use crate::tool::{Attempt, FnTool, Tool, ToolSpec, read_json};
 pub use crate::transport::{Network, Transport, unanswered};
@@ -99,21 +100,19 @@ pub mod journal {
 
 /// Listing, counting and pruning the runs in a [`Store`].
 pub mod runs {
-    pub use crate::store::{
-        FailureCount, Period, Pool, Prune, Pruned, RunFilter, RunState, RunSummary, Stats,
-    };
+    pub use candor_store::{FailureCount, Period, Prune, Pruned, RunFilter, RunState, RunSummary, Stats};
 }
 
 /// Runs as durable jobs, for a server and its workers.
 pub mod jobs {
     pub use crate::job::{Interrupt, Interruption};
-    pub use crate::store::{Admission, Backlog, Pick, SET_ASIDE, Submitted, Taken};
+    pub use candor_store::{Admission, Backlog, Pick, SET_ASIDE, Submitted, Taken};
 }
 
 /// Runs of an agent that is not Candor's, as the gateway records them.
 pub mod external {
     pub use crate::gateway::{GATEWAY_KIND, Witnessed, WriteState};
-    pub use crate::store::Hold;
+    pub use candor_store::Hold;
 }
 
 #[cfg(doctest)]

@@ -6,11 +6,11 @@ use candor_core::journal::{Entry, Event};
 use candor_core::ledger::Calls;
 use candor_core::limits::Usage;
 use candor_core::outcome::Outcome;
+use candor_store::StoreError;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::Error;
-use crate::store::StoreError;
 
 /// A run's result: the object that `--json` prints and the store keeps.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

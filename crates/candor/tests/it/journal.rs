@@ -1,17 +1,23 @@
 //! Resuming and replaying from whatever was stored.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use candor::journal::Event;
-use candor::runs::Pool;
 use candor::testing::{Turn, scripted_model};
 use candor::{Agent, Effect, Error, Outcome, Store};
+use tempfile::TempPath;
 
 use crate::support::*;
 
-async fn execute(store: &Store, sql: &str) {
-    let Pool::Sqlite(pool) = store.pool() else { panic!("not SQLite") };
-    sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(pool).await.unwrap();
+/// A store in a file, which a test can change behind its back.
+async fn in_file() -> (Store, Arc<TempPath>) {
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    (Store::open(file.to_str().unwrap()).await.unwrap(), Arc::new(file))
+}
+
+fn execute(file: &TempPath, sql: &str) {
+    rusqlite::Connection::open(file).unwrap().execute_batch(sql).unwrap();
 }
 
 /// Concurrent reads, a write, a rejected draft and its repair.
@@ -36,15 +42,14 @@ async fn a_crash_at_any_journal_boundary_repeats_no_finished_call_and_no_write()
     let mut outcomes = BTreeSet::new();
     for kept in 1.. {
         // One read and the write each need a retry.
-        let store = memory().await;
+        let (store, file) = in_file().await;
         let (before, _) = on(&store, |earlier| (if earlier == 0 || earlier == 3 { 429 } else { 200 }, None));
         let whole = before.run(&agent(), "?".into()).await.unwrap();
         let entries = store.entries(&whole.id, 0).await.unwrap();
         if kept == entries.len() {
             break;
         }
-        execute(&store, &format!("DELETE FROM events WHERE seq > {kept}; UPDATE runs SET outcome = NULL"))
-            .await;
+        execute(&file, &format!("DELETE FROM events WHERE seq > {kept}; UPDATE runs SET outcome = NULL"));
         let (mut unfinished, mut write_in_flight) =
             (vec![(1, "/get/1"), (2, "/get/2"), (4, "/pay/3"), (6, "/get/4")], false);
         for entry in &entries[..kept] {
@@ -89,14 +94,13 @@ async fn a_crash_at_any_journal_boundary_repeats_no_finished_call_and_no_write()
 
 #[tokio::test]
 async fn a_writer_that_lost_its_lease_sends_no_write() {
-    let store = memory().await;
+    let (store, file) = in_file().await;
     let (runtime, network) = on(&store, |_| (200, None));
-    let usurped = store.clone();
     let take_over =
         candor::FnTool::new("get", "", Effect::Read, move |_: serde_json::Map<String, serde_json::Value>| {
-            let store = usurped.clone();
+            let file = file.clone();
             async move {
-                execute(&store, "UPDATE runs SET epoch = epoch + 1").await;
+                execute(&file, "UPDATE runs SET epoch = epoch + 1");
                 Ok(())
             }
         });
@@ -114,8 +118,8 @@ async fn a_writer_that_lost_its_lease_sends_no_write() {
 
 #[tokio::test]
 async fn a_store_that_cannot_be_written_gives_an_error_and_calls_nothing() {
-    let store = memory().await;
-    execute(&store, "PRAGMA query_only = ON").await;
+    let (store, file) = in_file().await;
+    execute(&file, "CREATE TRIGGER full BEFORE INSERT ON runs BEGIN SELECT RAISE(ABORT, 'full'); END");
     let (runtime, network) = on(&store, |_| (200, None));
     assert!(matches!(runtime.run(&agent(), "?".into()).await, Err(Error::Store(_))));
     assert_eq!(network.paths().len(), 0);
@@ -149,10 +153,10 @@ async fn replay_notices_a_journal_that_was_tampered_with() {
         ),
     ];
     for (tampering, expected) in cases {
-        let store = memory().await;
+        let (store, file) = in_file().await;
         let (runtime, _) = on(&store, |_| (200, None));
         let id = runtime.run(&agent(), "?".into()).await.unwrap().id;
-        execute(&store, tampering).await;
+        execute(&file, tampering);
         let replayed = runtime
             .replay(&agent(), &id)
             .await
@@ -160,12 +164,4 @@ async fn replay_notices_a_journal_that_was_tampered_with() {
             .map_err(|error| error.to_string());
         assert!(format!("{replayed:?}").contains(expected), "{replayed:?}");
     }
-}
-
-#[tokio::test]
-async fn a_store_from_a_newer_release_is_not_opened() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("new folder/runs.db").into_os_string().into_string().unwrap();
-    execute(&Store::open(&path).await.unwrap(), "INSERT INTO migrations VALUES (99)").await;
-    assert!(Store::open(&path).await.unwrap_err().to_string().ends_with("upgrade"));
 }

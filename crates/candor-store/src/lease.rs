@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::write::{Statement, Write};
 use super::{Inner, Store, StoreError, storable};
-use crate::error::Error;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A process that has been silent this long is taken for dead.
@@ -34,24 +33,24 @@ impl Holder {
 
 /// The right to append to one run.
 #[derive(Debug)]
-pub(crate) struct Lease {
+pub struct Lease {
     pub(super) store: Store,
     pub(super) run: String,
     pub(super) epoch: i64,
     /// Whether the store names us as the holder.
     pub(super) held: bool,
     /// Leave the run to the workers, if it is unfinished when the lease is given up with a commit.
-    pub(crate) requeue: bool,
+    pub requeue: bool,
 }
 
 impl Store {
     /// The lease on a run that its first append will create.
-    pub(crate) fn lease_new(&self, run: &str) -> Lease {
+    pub fn lease_new(&self, run: &str) -> Lease {
         self.lease(run, 1, false)
     }
 
     /// Takes a stored run's lease, waiting out a holder that has died but not one that is alive.
-    pub(crate) async fn lease_stored(&self, run: &str) -> Result<Lease, Error> {
+    pub async fn lease_stored(&self, run: &str) -> Result<Lease, StoreError> {
         let mut first_seen = None;
         loop {
             if let Some(epoch) = self.take_if_free(run).await? {
@@ -64,11 +63,11 @@ impl Store {
                     .await
             })
             .map_err(StoreError::from)?;
-            let (alive_until,) = holder.ok_or_else(|| Error::NoSuchRun(run.to_owned()))?;
+            let (alive_until,) = holder.ok_or_else(|| StoreError::NoSuchRun(run.to_owned()))?;
             if let Some(alive_until) = alive_until
                 && alive_until > *first_seen.get_or_insert(alive_until)
             {
-                return Err(Error::Busy(run.to_owned()));
+                return Err(StoreError::Busy(run.to_owned()));
             }
             tokio::time::sleep(POLL).await;
         }
@@ -129,7 +128,7 @@ async fn keep_alive(store: Weak<Inner>) {
 }
 
 impl Lease {
-    pub(crate) async fn release(mut self) -> Result<(), StoreError> {
+    pub async fn release(mut self) -> Result<(), StoreError> {
         self.held = false;
         self.store.0.release(&self.run, self.epoch).await
     }

@@ -16,7 +16,6 @@ pub struct Prune {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[doc(hidden)]
 pub struct Pruned {
     pub runs: u64,
 }
@@ -25,7 +24,6 @@ pub struct Pruned {
 const RUNS_PER_TRANSACTION: u32 = 500;
 
 impl Store {
-    #[doc(hidden)]
     pub async fn prune(&self, prune: Prune, now: u64) -> Result<Pruned, StoreError> {
         let chosen = format!(
             "SELECT id FROM runs WHERE outcome IS NOT NULL AND outcome <> 'needs_human' AND started_at < $1 {}

@@ -6,12 +6,13 @@ use std::sync::Arc;
 macro_rules! on_pool {
     ($backend:expr, $pool:ident => $body:expr) => {
         match $backend {
-            $crate::store::Pool::Sqlite($pool) => $body,
-            $crate::store::Pool::Postgres($pool) => $body,
+            $crate::Pool::Sqlite($pool) => $body,
+            $crate::Pool::Postgres($pool) => $body,
         }
     };
 }
 
+mod error;
 mod holds;
 mod jobs;
 mod journal;
@@ -25,35 +26,25 @@ mod stats;
 mod timeline;
 mod write;
 
+pub use error::StoreError;
 pub use holds::Hold;
 pub use jobs::{Admission, Backlog, Pick, Submitted, Taken};
-pub(crate) use journal::Commit;
-pub(crate) use lease::Lease;
+pub use journal::Commit;
+pub use lease::Lease;
 pub use prune::{Prune, Pruned};
 pub use runs::{RunFilter, RunState, RunSummary, SET_ASIDE};
 pub use stats::{FailureCount, Stats};
 pub use timeline::Period;
 
-/// Why the store could not do what was asked.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct StoreError(String);
-
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        Self(format!("the store failed: {error}"))
-    }
-}
-
-impl From<serde_json::Error> for StoreError {
-    fn from(error: serde_json::Error) -> Self {
-        Self(format!("the store holds a record that cannot be read: {error}"))
+        Self::failed(error)
     }
 }
 
 /// The connections under a store.
 #[derive(Debug, Clone)]
-pub enum Pool {
+enum Pool {
     /// A file, or memory.
     Sqlite(sqlx::SqlitePool),
     /// A server.
@@ -77,12 +68,6 @@ struct Inner {
 }
 
 impl Store {
-    /// For tests that reach into the database.
-    #[doc(hidden)]
-    pub fn pool(&self) -> &Pool {
-        &self.0.writer
-    }
-
     /// Waits for the connections to close, so that SQLite leaves a single file behind.
     pub async fn close(&self) {
         on_pool!(&self.0.reader, pool => pool.close().await);
@@ -121,6 +106,5 @@ fn signed(number: u64) -> i64 {
 }
 
 fn unsigned<T: TryFrom<i64>>(number: i64) -> Result<T, StoreError> {
-    T::try_from(number)
-        .map_err(|_| StoreError(format!("the store holds {number} where that is out of range")))
+    T::try_from(number).map_err(|_| StoreError::unreadable(format!("{number} is out of range")))
 }

@@ -44,7 +44,7 @@ struct File {
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
-        Self(format!("the store failed: {error}"))
+        Self::failed(error)
     }
 }
 
@@ -72,7 +72,7 @@ impl Writer {
         let owned =
             Arc::new(File { connection: Mutex::new(connection), patience, waiting: AtomicUsize::new(0) });
         let file = Arc::downgrade(&owned);
-        thread.spawn(move || serve(owned, &inbox)).map_err(|error| StoreError(error.to_string()))?;
+        thread.spawn(move || serve(owned, &inbox)).map_err(StoreError::failed)?;
         Ok(Self { requests, file })
     }
 
@@ -87,7 +87,7 @@ impl Writer {
     }
 
     pub async fn write(&self, write: Write) -> Result<Written, StoreError> {
-        let closed = || StoreError("the store is closed".to_owned());
+        let closed = || StoreError::failed("it is closed");
         let (reply, written) = oneshot::channel();
         self.file.upgrade().ok_or_else(closed)?.waiting.fetch_add(1, Ordering::SeqCst);
         self.requests.send(Request::Write(write, reply)).map_err(|_| closed())?;
@@ -135,8 +135,8 @@ fn answer(connection: &Connection, patience: Duration, batch: Vec<(Write, Reply)
             batch.into_iter().for_each(|single| answer(connection, patience, vec![single]));
         }
         Err(error) => {
-            let StoreError(message) = error.into();
-            batch.into_iter().for_each(|(_, reply)| drop(reply.send(Err(StoreError(message.clone())))));
+            let error = StoreError::from(error);
+            batch.into_iter().for_each(|(_, reply)| drop(reply.send(Err(error.clone()))));
         }
     }
 }

@@ -13,7 +13,6 @@ pub const SET_ASIDE: &str = "set_aside";
 /// Where a run stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[doc(hidden)]
 pub enum RunState {
     /// It waits for a worker.
     Queued,
@@ -27,7 +26,6 @@ pub enum RunState {
 
 /// One line of a list of runs.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[doc(hidden)]
 pub struct RunSummary {
     pub id: String,
     /// `None` while unfinished.
@@ -52,7 +50,6 @@ pub struct RunSummary {
 
 /// Which runs to list. Every field that is set must match.
 #[derive(Debug, Clone, Default)]
-#[doc(hidden)]
 pub struct RunFilter {
     pub id: Option<String>,
     pub agent: Option<String>,
@@ -128,7 +125,6 @@ impl RunFilter {
 
 impl Store {
     /// Up to `limit` runs, newest first.
-    #[doc(hidden)]
     pub async fn runs(&self, filter: &RunFilter, limit: u32) -> Result<Vec<RunSummary>, StoreError> {
         let (condition, values) = filter.condition();
         let held = self.0.reader.held();
@@ -154,7 +150,7 @@ impl Store {
                     state,
                     conversation: row.try_get("conversation")?,
                     id: row.try_get("id")?,
-                    outcome: outcome.map(|name| name.parse()).transpose().map_err(StoreError)?,
+                    outcome: outcome.map(|name| name.parse()).transpose().map_err(StoreError::unreadable)?,
                     agent: row.try_get("agent")?,
                     kind: row.try_get("kind")?,
                     title: row.try_get("title")?,
@@ -172,13 +168,11 @@ impl Store {
     }
 
     /// One run's line, if the run exists.
-    #[doc(hidden)]
     pub async fn run(&self, id: &str) -> Result<Option<RunSummary>, StoreError> {
         Ok(self.runs(&RunFilter { id: Some(id.to_owned()), ..RunFilter::default() }, 1).await?.pop())
     }
 }
 
 pub(super) fn timestamp(milliseconds: i64) -> Result<Timestamp, StoreError> {
-    Timestamp::from_millisecond(milliseconds)
-        .map_err(|error| StoreError(format!("the store holds a bad time: {error}")))
+    Timestamp::from_millisecond(milliseconds).map_err(StoreError::unreadable)
 }

@@ -7,7 +7,6 @@ use super::{Store, StoreError, signed, unsigned};
 const KEPT_MS: u64 = 7 * 24 * 3_600_000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct Hold {
     /// A digest of the agent, tool and subject.
     pub name: String,
@@ -17,7 +16,6 @@ pub struct Hold {
     pub at: u64,
 }
 
-#[doc(hidden)]
 impl Store {
     pub async fn hold(&self, name: &str) -> Result<Option<Hold>, StoreError> {
         let row: Option<(String, String, i64)> = on_pool!(&self.0.reader, pool => {
@@ -49,7 +47,7 @@ impl Store {
             .map(drop)
     }
 
-    pub(crate) async fn renew_hold(&self, run: &str, now: u64) -> Result<(), StoreError> {
+    pub async fn renew_hold(&self, run: &str, now: u64) -> Result<(), StoreError> {
         let renew =
             Statement::new("UPDATE holds SET at = $2 WHERE run_id = $1", [run.into(), signed(now).into()]);
         self.0.write(Write::of(renew)).await.map(drop)

@@ -14,7 +14,7 @@ use super::sqlite::Writer;
 use super::{Inner, Pool, Store, StoreError};
 
 /// A released migration is never edited; a change is a new one at the end.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 const PATIENCE: Duration = Duration::from_secs(30);
 
 impl Store {
@@ -36,8 +36,9 @@ impl Store {
             Ok::<_, Box<dyn std::error::Error + Send + Sync>>(Self(Arc::new(inner)))
         };
         opened.await.map_err(|error| {
-            let hint = if error.to_string().contains("disk I/O") { "; is its disk full?" } else { "" };
-            StoreError(format!("cannot open the store {name}: {error}{hint}"))
+            let is_io = error.to_string().contains("disk I/O");
+            let error = if is_io { format!("{error}; is its disk full?").into() } else { error };
+            StoreError::Open { name: name.to_owned(), source: error.into() }
         })
     }
 }

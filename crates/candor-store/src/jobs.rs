@@ -8,7 +8,6 @@ use sqlx::postgres::PgListener;
 use super::journal::{insert_entries, start_columns};
 use super::write::{Row, Statement, Write};
 use super::{Lease, Pool, Store, StoreError, signed, storable, unsigned};
-use crate::clock::{Clock, SystemClock};
 
 const CHANNEL: &str = "candor_jobs";
 const RETURNING: &str = "RETURNING id, epoch, takes - 1, COALESCE(cancelled_at, 0)";
@@ -26,7 +25,6 @@ const WHY_NOT: &str = "SELECT (SELECT COALESCE(MAX(turn), 0) FROM runs WHERE con
 
 /// The terms on which a job is stored.
 #[derive(Debug, Clone, Copy)]
-#[doc(hidden)]
 pub struct Admission<'a> {
     /// The client's idempotency key, and a hash of what it asked.
     pub request: Option<(&'a str, &'a str)>,
@@ -38,7 +36,6 @@ pub struct Admission<'a> {
 
 /// What became of a submission.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Submitted {
     Stored,
     /// The same request made this run earlier.
@@ -51,7 +48,6 @@ pub enum Submitted {
 
 /// Which free jobs of one agent to take, oldest first.
 #[derive(Debug, Clone)]
-#[doc(hidden)]
 pub struct Pick<'a> {
     pub agent: &'a str,
     pub kind: &'a str,
@@ -63,18 +59,16 @@ pub struct Pick<'a> {
 
 /// A job, with the lease on its run. Dropping it frees the job, and counts as a failed take.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct Taken {
     pub id: String,
     /// How many workers took it before, and did not finish.
     pub failed_takes: u32,
     pub cancelled: bool,
-    pub(crate) lease: Lease,
+    pub lease: Lease,
 }
 
 /// What one agent has left to do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct Backlog {
     pub queued: u64,
     pub running: u64,
@@ -82,7 +76,6 @@ pub struct Backlog {
     pub needs_human: u64,
 }
 
-#[doc(hidden)]
 impl Store {
     /// Takes back a job that this process has just failed at, fencing off what is left of that attempt.
     pub async fn retake_job(&self, id: &str) -> Result<Option<Taken>, StoreError> {
@@ -94,14 +87,14 @@ impl Store {
     }
 
     /// Durably stores a run and its place in the queue, in one transaction.
-    pub(crate) async fn submit(
+    pub async fn submit(
         &self,
         id: &str,
         first: &Entry,
         terms: Admission<'_>,
     ) -> Result<Submitted, StoreError> {
         let Event::Started { agent, .. } = &first.event else {
-            return Err(StoreError("a job must begin with its start".to_owned()));
+            return Err(StoreError::failed("a job must begin with its start"));
         };
         let max_turn = terms.conversation.map_or(1, |_| i64::from(terms.max_per_conversation));
         // Each further round means that another submission got in between, so the limits end it.
@@ -215,7 +208,7 @@ impl Store {
     /// Asks whoever has or gets this job to end it. `false` if it is not an unfinished job.
     pub async fn cancel_job(&self, id: &str) -> Result<bool, StoreError> {
         let sql = "UPDATE runs SET cancelled_at = $2 WHERE id = $1 AND takes IS NOT NULL";
-        let statement = Statement::new(sql, [id.into(), signed(SystemClock.now()).into()]);
+        let statement = Statement::new(sql, [id.into(), jiff::Timestamp::now().as_millisecond().into()]);
         Ok(self.0.write(Write { durable: true, ..Write::of(statement) }).await?.passed)
     }
 

@@ -8,8 +8,6 @@ use serde_json::Value;
 
 use super::write::{Param, Statement, Write};
 use super::{Lease, Store, StoreError, signed, storable, unsigned};
-use crate::error::Error;
-use crate::result::RunResult;
 
 const TITLE_CHARS: usize = 200;
 
@@ -28,7 +26,7 @@ const LEAVE_RUN: &str =
 
 /// How a batch of entries is committed.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Commit {
+pub struct Commit {
     /// Survive a power cut, and not only the death of this process.
     pub durable: bool,
     /// Give up the lease in the same transaction.
@@ -37,12 +35,12 @@ pub(crate) struct Commit {
 
 impl Lease {
     /// Stores all of `entries` or none. `tally` is the fold of the journal with them.
-    pub(crate) async fn append(
+    pub async fn append(
         &mut self,
         entries: &[Entry],
         tally: &Tally,
         commit: Commit,
-    ) -> Result<(), Error> {
+    ) -> Result<(), StoreError> {
         let (Some(first), Some(last)) = (entries.first(), entries.last()) else { return Ok(()) };
         let holder = &self.store.0.holder;
         let mut values = vec![
@@ -77,8 +75,8 @@ impl Lease {
         self.held = stored && !commit.last;
         match (stored, creates) {
             (true, _) => Ok(()),
-            (false, true) => Err(Error::RunExists(self.run.clone())),
-            (false, false) => Err(Error::LeaseLost(self.run.clone())),
+            (false, true) => Err(StoreError::RunExists(self.run.clone())),
+            (false, false) => Err(StoreError::LeaseLost(self.run.clone())),
         }
     }
 }
@@ -141,7 +139,6 @@ fn entry((seq, at, elapsed, event, payload): Columns) -> Result<Entry, StoreErro
 
 impl Store {
     /// A run's entries after number `after`; none for a run that does not exist.
-    #[doc(hidden)]
     pub async fn entries(&self, run: &str, after: u32) -> Result<Vec<Entry>, StoreError> {
         let rows: Vec<Columns> = on_pool!(&self.0.reader, pool => {
             sqlx::query_as("SELECT seq, at, elapsed, event, payload FROM events WHERE run_id = $1 AND seq > $2 ORDER BY seq")
@@ -153,8 +150,8 @@ impl Store {
         rows.into_iter().map(entry).collect()
     }
 
-    /// A run's result, or `None` while it is unfinished.
-    pub async fn result(&self, run: &str) -> Result<Option<RunResult>, Error> {
+    /// A run's latest entry.
+    pub async fn last_entry(&self, run: &str) -> Result<Entry, StoreError> {
         let row: Option<Columns> = on_pool!(&self.0.reader, pool => {
             sqlx::query_as("SELECT seq, at, elapsed, event, payload FROM events WHERE run_id = $1 ORDER BY seq DESC LIMIT 1")
                 .bind(storable(run))
@@ -162,6 +159,6 @@ impl Store {
                 .await
         })
         .map_err(StoreError::from)?;
-        RunResult::stored_in(run, &entry(row.ok_or_else(|| Error::NoSuchRun(run.to_owned()))?)?)
+        entry(row.ok_or_else(|| StoreError::NoSuchRun(run.to_owned()))?)
     }
 }

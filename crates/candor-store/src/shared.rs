@@ -12,7 +12,7 @@ use super::{Store, StoreError, signed, unsigned};
 const LONGEST_QUEUE_MS: i64 = 600_000;
 
 impl Store {
-    pub(crate) async fn cached(&self, name: &str, now: u64) -> Result<Option<Value>, StoreError> {
+    pub async fn cached(&self, name: &str, now: u64) -> Result<Option<Value>, StoreError> {
         let text: Option<String> = on_pool!(&self.0.reader, pool => {
             sqlx::query_scalar("SELECT value FROM cache WHERE name = $1 AND expires_at > $2")
                 .bind(name)
@@ -23,7 +23,7 @@ impl Store {
         Ok(text.map(|text| serde_json::from_str(&text)).transpose()?)
     }
 
-    pub(crate) async fn cache(&self, name: &str, value: &Value, expires_at: u64) -> Result<(), StoreError> {
+    pub async fn cache(&self, name: &str, value: &Value, expires_at: u64) -> Result<(), StoreError> {
         let sql = "INSERT INTO cache VALUES ($1, $2, $3)
                    ON CONFLICT (name) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at";
         let values = [name.into(), Param::Text(Some(value.to_string())), signed(expires_at).into()];
@@ -31,7 +31,7 @@ impl Store {
     }
 
     /// Books the service's next free slot, and says how long it is until then.
-    pub(crate) async fn book_slot(
+    pub async fn book_slot(
         &self,
         service: &str,
         interval: Duration,

@@ -10,7 +10,6 @@ use super::{Store, StoreError, signed, storable, unsigned};
 
 /// The runs that started in one stretch of time.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[doc(hidden)]
 pub struct Period {
     pub start: Timestamp,
     pub complete: u64,
@@ -25,7 +24,6 @@ type Columns = (i64, i64, i64, i64, i64, Option<f64>);
 
 impl Store {
     /// The periods of `width` milliseconds since then in which a run started, oldest first.
-    #[doc(hidden)]
     pub async fn timeline(
         &self,
         since: u64,

@@ -15,7 +15,6 @@ const CLUSTER: u64 = 3;
 
 /// Counts over the runs that have ended. A share of no runs is `None`, not 0.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[doc(hidden)]
 pub struct Stats {
     pub refusals: u64,
     pub no_success_share: Option<f64>,
@@ -36,7 +35,6 @@ pub struct Stats {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[doc(hidden)]
 pub struct FailureCount {
     pub tool: String,
     pub status: Option<u16>,
@@ -50,7 +48,6 @@ type Group = (String, Option<String>, i64, i64, i64, i64, Option<f64>, i64);
 
 impl Store {
     /// Over the runs started since then (milliseconds since the Unix epoch), of one agent or of all.
-    #[doc(hidden)]
     pub async fn stats(&self, since: u64, agent: Option<&str>) -> Result<Stats, StoreError> {
         let groups: Vec<Group> = on_pool!(&self.0.reader, pool => {
             sqlx::query_as(
@@ -77,7 +74,7 @@ impl Store {
                 unfinished += count;
                 continue;
             };
-            let outcome: Outcome = outcome.parse().map_err(StoreError)?;
+            let outcome: Outcome = outcome.parse().map_err(StoreError::unreadable)?;
             *outcomes.entry(outcome).or_default() += count;
             no_success += unsigned::<u64>(without_success)?;
             retries += unsigned::<u64>(retried)?;

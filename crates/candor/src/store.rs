@@ -1,0 +1,30 @@
+//! The store, as the runtime sees it.
+
+pub(crate) use candor_store::*;
+
+use crate::error::Error;
+use crate::result::RunResult;
+
+/// The journals of all runs. Any number of processes can share one; a clone shares its connections.
+#[derive(Debug, Clone)]
+pub struct Store(candor_store::Store);
+
+impl Store {
+    /// Opens `memory`, a `postgres://` address or the path of a SQLite file, which is created if need be.
+    pub async fn open(location: &str) -> Result<Self, StoreError> {
+        candor_store::Store::open(location).await.map(Self)
+    }
+
+    /// A run's result, or `None` while it is unfinished.
+    pub async fn result(&self, run: &str) -> Result<Option<RunResult>, Error> {
+        RunResult::stored_in(run, &self.last_entry(run).await?)
+    }
+}
+
+impl std::ops::Deref for Store {
+    type Target = candor_store::Store;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
