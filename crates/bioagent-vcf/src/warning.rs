@@ -96,34 +96,28 @@ impl fmt::Display for Warning {
                 )
             }
             Self::OtherReads { replicate, other_reads, snvs, is_certain } => {
-                let (start, end) = if *is_certain {
-                    ("Contamination", "Sequencing error does not explain their pattern.")
+                let end = if *is_certain {
+                    "Sequencing error does not explain their pattern."
                 } else {
-                    (
-                        "Possible contamination",
-                        "Sequencing error could explain that, as with long reads; check the reads with a tool such as VerifyBamID.",
-                    )
+                    "Sequencing error could explain that, as with long reads; check the reads with a tool such as VerifyBamID."
                 };
                 write!(
                     f,
-                    "{start}: at its {snvs} homozygous SNVs, {:.1} % of the reads of {replicate} show another \
-                     allele, where a clean sample has about 0.4 %. {end}",
+                    "Another person's DNA is suspected in {replicate}: at its {snvs} homozygous SNVs, {:.1} % of reads show \
+                     another allele, where a clean sample has about 0.4 %. {end}",
                     100.0 * other_reads
                 )
             }
             Self::Lopsided { replicate, lopsided, snvs, is_certain } => {
-                let (start, end) = if *is_certain {
-                    ("Contamination", "It also has too few homozygous SNVs for one person.")
+                let end = if *is_certain {
+                    "It also has too few homozygous SNVs for one person."
                 } else {
-                    (
-                        "Possible contamination",
-                        "A tumour's or cell line's copy-number changes could explain that.",
-                    )
+                    "A tumour's or cell line's copy-number changes could explain that."
                 };
                 write!(
                     f,
-                    "{start}: {lopsided} of the {snvs} heterozygous SNVs of {replicate} have far more than half \
-                     of their reads on the ALT allele. {end}"
+                    "Another person's DNA is suspected in {replicate}: {lopsided} of its {snvs} heterozygous SNVs have far \
+                     more than half of their reads on the ALT allele. {end}"
                 )
             }
             Self::UnrelatedColumns { a, b, a_column, b_column, snvs } => write!(
@@ -153,7 +147,7 @@ impl fmt::Display for Warning {
             ),
             Self::SameCalls { a, b, alleles } => write!(
                 f,
-                "{a} and {b} have the same {alleles} alleles, genotypes and allele fractions. One is a copy, or \
+                "{a} and {b} have the same {alleles} calls, unchanged. One is a copy or a part of the other, or \
                  both come from the same reads, so they show nothing of the assay's reproducibility."
             ),
             Self::RegionsWithoutCalls { contigs } => write!(

@@ -15,6 +15,10 @@ pub enum Pattern {
     Contamination,
     /// One of three or more replicates is at odds with the others, which agree.
     OddReplicate,
+    /// A pair's overlap fails, mostly on alleles that one of the two lacks.
+    ReplicateLacksCalls,
+    /// A pair's overlap passes, but not for its SNVs or indels alone.
+    TypeOverlapsLess,
     /// QUERY.TOTAL is 0.
     NoCalls,
     /// TRUTH.TOTAL is 0.
@@ -70,6 +74,8 @@ impl Pattern {
             Self::BuildMismatch => "Genome builds may differ",
             Self::Contamination => "Possible contamination",
             Self::OddReplicate => "One replicate differs from the rest",
+            Self::ReplicateLacksCalls => "One replicate lacks calls",
+            Self::TypeOverlapsLess => "Replicates disagree on one type of variant",
             Self::NoCalls => "No calls were compared",
             Self::EmptyTruth => "No truth variants were compared",
             Self::SetupChanged => "The benchmark changed",
@@ -110,7 +116,8 @@ impl Pattern {
 
     /// Whether a pass says less beside it than it seems to.
     pub fn qualifies_a_pass(self) -> bool {
-        self.is_from_history() || matches!(self, Self::TruthSetsDiffer | Self::StaleReproducibility)
+        self.is_from_history()
+            || matches!(self, Self::TruthSetsDiffer | Self::StaleReproducibility | Self::TypeOverlapsLess)
     }
 
     /// A drift, or a control rule that rejects.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Assessment;
+use super::finding::Finding;
 use crate::checks::{Check, Status};
 use crate::criteria::Threshold;
 use crate::value::short_list;
@@ -28,12 +29,7 @@ impl Assessment {
     /// Gravest first. They hold whatever the verdict is, but matter most beside a pass.
     pub fn qualifiers(&self) -> Vec<Qualifier> {
         let findings = self.findings.iter().filter(|finding| finding.pattern.qualifies_a_pass());
-        let of_findings = findings.filter_map(|finding| {
-            Some(Qualifier {
-                title: finding.pattern.title(),
-                detail: finding.observations.first()?.text.clone(),
-            })
-        });
+        let of_findings = findings.filter_map(of_finding);
         self.looser_thresholds().into_iter().chain(of_findings).chain(self.uncertain_passes()).collect()
     }
 
@@ -75,4 +71,14 @@ impl Assessment {
         );
         Some(Qualifier { title: "An interval reaches below its threshold", detail })
     }
+}
+
+/// The observation that concerns the most runs speaks for the rest.
+fn of_finding(finding: &Finding) -> Option<Qualifier> {
+    let widest = finding.observations.iter().rev().max_by_key(|observation| observation.runs.len())?;
+    let more = match finding.observations.len() - 1 {
+        0 => String::new(),
+        more => format!(" It is one of {} such findings.", more + 1),
+    };
+    Some(Qualifier { title: finding.pattern.title(), detail: format!("{}{more}", widest.text) })
 }

@@ -86,6 +86,7 @@ impl Assessment {
         let applies = match pattern {
             Pattern::IccBlindSpot => fails(Metric::Icc),
             Pattern::CvBlindSpot
+            | Pattern::TypeOverlapsLess
             | Pattern::IdenticalResults
             | Pattern::RegionsNotCompared
             | Pattern::OtherReplicateWarning

@@ -4,6 +4,7 @@ mod across_runs;
 mod balance;
 mod causes;
 mod inputs;
+mod overlap;
 mod replicates;
 mod setup;
 mod within_run;
@@ -27,6 +28,7 @@ pub(crate) fn find(evidence: &Evidence, assessment: &Assessment, filter: Filter)
     }
     sightings.extend(across_runs::find(evidence, assessment, filter));
     sightings.extend(assessment.reproducibility.iter().flat_map(replicates::find));
+    sightings.extend(assessment.reproducibility.iter().flat_map(overlap::find));
     sightings.extend(replicates::misnamed(evidence));
 
     let mut grouped: BTreeMap<Pattern, Vec<Observation>> = BTreeMap::new();

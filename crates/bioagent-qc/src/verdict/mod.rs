@@ -54,6 +54,7 @@ pub(crate) fn decide(evidence: &Evidence, criteria: &Criteria) -> Result<Assessm
         }
         (Source::NoData | Source::NotAsked, Origin::Files) => {
             assessment.leave_out("Reproducibility was not assessed: it takes two or more replicate VCFs.");
+            assessment.leave_out("Contamination was not assessed: it is tested in replicate VCFs.");
         }
     }
 

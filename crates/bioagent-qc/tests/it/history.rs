@@ -75,6 +75,11 @@ fn a_failed_run_does_not_widen_the_limits_and_is_held_to_them() {
         [7].into_iter().chain(28..=40).collect::<Vec<_>>()
     );
 
+    assert_says(
+        &assessment.qualifiers().last().unwrap().detail,
+        "1-3s (one run more than 3 SD from the mean) in 14 runs",
+    );
+
     let mostly_failing = assess(&indel_scores(&[[0.99, 0.9]; 15].concat()));
     assert_eq!(indel_f1(&mostly_failing).limits, ControlLimits::TooFewRuns { have: 15, need: 20 });
 }

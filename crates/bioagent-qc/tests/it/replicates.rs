@@ -175,3 +175,37 @@ fn a_comparison_stored_without_its_screening_gains_no_pass() {
     let found = assess(&serde_json::from_value(stored).unwrap());
     assert_eq!((found.verdict, status(&found, Independence)), (Incomplete, Some(Incomplete)));
 }
+
+#[test]
+fn a_replicate_that_lacks_calls_is_the_cause_of_a_failed_overlap() {
+    let without = |text: String, every: usize, from: usize| -> String {
+        let kept = text.lines().enumerate().filter(|(line, _)| *line < 2 || line % every != from);
+        kept.map(|(_, line)| format!("{line}\n")).collect()
+    };
+    let causes = |files: [String; 2]| {
+        let found = judged(&files);
+        assert_eq!(found.verdict, Fail);
+        found
+            .explanation()
+            .causes
+            .iter()
+            .map(|cause| (cause.pattern, cause.runs().join(" ")))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(causes([run(1), without(run(2), 2, 0)]), [(Pattern::ReplicateLacksCalls, "b".into())]);
+    assert_eq!(causes([without(run(1), 4, 1), without(run(2), 4, 0)]), []);
+}
+
+#[test]
+fn indels_that_disagree_qualify_a_pass_that_snvs_carry() {
+    let with_indels = |seed, first: u32| {
+        let indel = |site: u32| format!("chr2\t{}\t.\tA\tAT\t50\tPASS\t.\tGT\t0/1\n", site * 100);
+        run(seed) + &(first..first + 12).map(indel).collect::<String>()
+    };
+    for (first, expected) in [(1, false), (7, true)] {
+        let found = judged(&[with_indels(1, 1), with_indels(2, first)]);
+        let is_qualified =
+            found.qualifiers().iter().any(|qualifier| qualifier.title == Pattern::TypeOverlapsLess.title());
+        assert_eq!((found.verdict, is_qualified), (Pass, expected));
+    }
+}

@@ -77,6 +77,8 @@ fn meaning(pattern: Pattern) -> Option<&'static str> {
         BuildMismatch => "Positions on different builds cannot be compared.",
         Contamination => "Foreign DNA shifts allele fractions and adds false heterozygous calls.",
         OddReplicate => "That points to its own sample, library or run rather than to the assay.",
+        ReplicateLacksCalls => "That points to its depth, its filters or its target regions.",
+        TypeOverlapsLess => "The more numerous type hides this in the overlap that is judged.",
         NoCalls => "Usually the contig names differ (`chr1` against `1`), so nothing matches.",
         EmptyTruth => "The confident regions are empty, or miss the calls' contigs.",
         SetupChanged => "The difference may come from the benchmark, and not from the assay.",
@@ -138,6 +140,13 @@ pub fn step(assessment: &Assessment, finding: &Finding) -> Option<Step> {
         OddReplicate => {
             Step::new(format!("Review the sample, library and run behind {names}, and repeat it."))
         }
+        ReplicateLacksCalls => Step::run(
+            format!("Check the depth of {names}, and count the calls that its filters remove:"),
+            "bcftools query -f '%FILTER\\n' CALLS.vcf.gz | sort | uniq -c | sort -rn",
+        ),
+        TypeOverlapsLess => Step::new(format!(
+            "Check that {names} were called and normalised alike, before relying on that type of variant."
+        )),
         NoCalls => Step::run(
             format!("Compare the contig names in the calls of {names} with the truth set's:"),
             "bcftools query -f '%CHROM\\n' CALLS.vcf.gz | uniq | head",

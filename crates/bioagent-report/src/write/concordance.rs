@@ -118,7 +118,7 @@ fn by_run(assessment: &Assessment, latest: &RunAssessment) -> Vec<Block> {
     let hidden = all.len() - shown.len();
     notes.extend((hidden > 0).then(|| {
         format!(
-            "{} not shown here.",
+            "{} left out of the table above.",
             words::plural(hidden, "earlier passing run is", "earlier passing runs are")
         )
     }));

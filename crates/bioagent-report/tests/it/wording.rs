@@ -60,7 +60,7 @@ fn many_runs_stay_short() {
     let report = Report::from(analysis);
     check_and_keep("synthetic", &report);
     let text = report.markdown();
-    assert_says(&text, &["to HG002_run064)", "**Downward drift.**", "earlier passing runs are not shown"]);
+    assert_says(&text, &["to HG002_run064)", "**Downward drift.**", "earlier passing runs are left out"]);
     assert!(text.lines().count() < 140 && !text.contains("HG002_run010"), "{text}");
     assert_says(&report.html(), &[">HG002_run010</td>", "Levey-Jennings", "Sign-off"]);
 }

@@ -21,7 +21,6 @@ pub(super) struct Figures {
     pub integrity: Vec<Integrity>,
     /// Gravest first.
     pub qualifiers: Vec<Qualifier>,
-    warnings: Vec<&'static str>,
 }
 
 impl Figures {
@@ -44,7 +43,6 @@ impl Figures {
             alerts: analysis.alerts.available().map(|alerts| alerts.len()),
             integrity: assessment.integrity.clone(),
             qualifiers: assessment.qualifiers(),
-            warnings: assessment.warnings(),
         })
     }
 }
@@ -134,17 +132,12 @@ impl Done {
         let doubts = self
             .doubts()
             .map(|doubt| format!("{}: {}", doubt_title(doubt), doubt.detail.trim_end_matches('.')));
-        let warnings = self.figures.iter().flat_map(|figures| &figures.warnings);
-        self.error()
-            .map(str::to_owned)
-            .into_iter()
-            .chain(doubts)
-            .chain(warnings.map(|title| format!("Warning: {title}")))
+        self.error().map(str::to_owned).into_iter().chain(doubts)
     }
 
     /// Without those that only repeat an integrity check.
     pub(super) fn gaps(&self) -> impl Iterator<Item = String> {
-        let is_new = |gap: &&Gap| self.doubts().all(|doubt| doubt.detail != gap.detail);
+        let is_new = |gap: &&Gap| self.doubts().all(|doubt| doubt.detail.trim_end_matches('.') != gap.detail);
         self.result.iter().flat_map(|result| &result.gaps).filter(is_new).map(describe_gap)
     }
 }
