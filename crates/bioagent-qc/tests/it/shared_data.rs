@@ -5,21 +5,18 @@ use std::path::PathBuf;
 
 use bioagent_qc::pipeline::{Replies, join};
 use bioagent_qc::*;
+use candor_testkit::shared_data;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
 
-fn data(path: &str) -> PathBuf {
-    PathBuf::from(std::env::var_os("CANDOR_TEST_DATA").unwrap()).join(path)
-}
-
 fn load(path: &str) -> Value {
-    serde_json::from_slice(&fs::read(data(path)).unwrap()).unwrap()
+    serde_json::from_slice(&fs::read(shared_data(path)).unwrap()).unwrap()
 }
 
 fn read(sample: &str, paths: &[&str]) -> Result<Evidence, ReadError> {
-    let paths: Vec<PathBuf> = paths.iter().map(|path| data(path)).collect();
+    let paths: Vec<PathBuf> = paths.iter().map(|path| shared_data(path)).collect();
     read_results(&sample.parse().unwrap(), &paths, &ReadOptions::default(), &|_, _| {})
 }
 
@@ -52,7 +49,7 @@ fn assert_figures(name: &str, found: &Value, expected: &Value) {
 fn every_benchmark_file_is_read_rightly_or_refused_for_a_true_reason() {
     let expected = load("benchmarks/expected.json");
     let (mut matched, mut refused) = (0, Vec::new());
-    for entry in fs::read_dir(data("benchmarks")).unwrap() {
+    for entry in fs::read_dir(shared_data("benchmarks")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         match read("HG002", &[&format!("benchmarks/{name}")]) {
             Ok(evidence) => {

@@ -8,7 +8,7 @@ use candor_core::gap::Gap;
 use crate::fixtures::*;
 
 fn files(folder: &str, prefix: &str) -> Vec<PathBuf> {
-    let data = PathBuf::from(std::env::var_os("CANDOR_TEST_DATA").unwrap());
+    let data = candor_testkit::shared_data("");
     let mut paths: Vec<PathBuf> =
         data.join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.file_name().unwrap().to_str().unwrap().starts_with(prefix));

@@ -8,7 +8,7 @@ use bioagent_vcf::{Comparison, DepthConvention, Error, Kind, Warning, compare, s
 use crate::fixture::*;
 
 fn data() -> PathBuf {
-    std::env::var_os("CANDOR_TEST_DATA").expect("CANDOR_TEST_DATA must name the test data").into()
+    candor_testkit::shared_data("")
 }
 
 fn real(sample: &str, names: &[&str]) -> Result<Comparison, Error> {

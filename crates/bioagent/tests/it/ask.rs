@@ -29,7 +29,7 @@ async fn assert_outcomes(mut analysed: Analysed, call: (&str, Value), expected: 
 }
 
 async fn without(lost: Source) -> Analysed {
-    let world = World::new(move |asked| (asked.source == lost).then(|| Reply::Http(403, String::new())));
+    let world = World::new(move |asked| (asked.source == lost).then(|| Reply::text(403, "")));
     Analysed::new(&world, request("DIP")).await
 }
 
@@ -178,7 +178,7 @@ fn an_unfinished_analysis_says_how_to_finish_it() {
     analysing.kill().unwrap();
     analysing.wait().unwrap();
     let asked = world.bioagent(&["ask", "last", "why"]);
-    assert!(asked.code == 3 && asked.out.contains("has not finished"), "{asked:?}");
+    assert!(asked.code == 3 && asked.stdout.contains("has not finished"), "{asked:?}");
 }
 
 #[test]
@@ -210,7 +210,7 @@ fn a_question_is_repaired_once_and_replays_and_drills_without_its_analysis() {
     }
     assert_eq!(world.calls(Source::Query), 3);
     let erased = world.bioagent(&["ask", "last", "why"]);
-    assert!(erased.code == 3 && erased.out.contains("evidence was erased"), "{erased:?}");
+    assert!(erased.code == 3 && erased.stdout.contains("evidence was erased"), "{erased:?}");
 }
 
 #[test]
@@ -228,7 +228,10 @@ fn an_interrupted_question_resumes() {
     asking.kill().unwrap();
     asking.wait().unwrap();
     let resumed = world.bioagent(&["runs", "resume", "last"]);
-    assert_eq!((resumed.code, resumed.out.trim(), world.calls(Source::Query)), (0, "DIP_run002 failed.", 2));
+    assert_eq!(
+        (resumed.code, resumed.stdout.trim(), world.calls(Source::Query)),
+        (0, "DIP_run002 failed.", 2)
+    );
 }
 
 #[test]
@@ -238,7 +241,7 @@ fn an_unknown_id_or_an_empty_question_is_a_usage_error() {
     for arguments in [["ask", "nothing", "why"], ["ask", "last", " "], ["ask", "last", &"why ".repeat(2_000)]]
     {
         let asked = world.bioagent(&arguments);
-        assert_eq!((asked.code, asked.out.as_str()), (2, ""));
+        assert_eq!((asked.code, asked.stdout.as_str()), (2, ""));
     }
 }
 

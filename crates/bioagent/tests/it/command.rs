@@ -5,17 +5,17 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::world::Source::*;
-use crate::world::{Reply, World, ending, examples, report};
+use crate::world::{Ran, Reply, World, ending, examples, report};
 
 #[test]
 fn the_bundled_example_needs_no_variable_key_or_server() {
     let (world, folder) = (World::healthy(), examples());
     let mut command =
         world.command(&["analyse", "DEMO", folder.to_str().unwrap(), "--offline", "--store", "memory"]);
-    let finished = crate::world::Finished::from(command.env_clear().output().unwrap());
-    assert_eq!((finished.code, finished.err.as_str()), (0, ""));
-    assert!(finished.out.starts_with("## Quality Report: DEMO") && !finished.out.contains('\u{1b}'));
-    assert!(finished.out.contains("drift"), "{}", finished.out);
+    let finished = Ran::of(command.env_clear());
+    assert_eq!((finished.code, finished.stderr.as_str()), (0, ""));
+    assert!(finished.stdout.starts_with("## Quality Report: DEMO") && !finished.stdout.contains('\u{1b}'));
+    assert!(finished.stdout.contains("drift"), "{}", finished.stdout);
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn the_result_object_has_every_promised_field() {
 
 #[test]
 fn exit_codes_follow_the_verdict_and_the_outcome() {
-    let world = World::new(|asked| (asked.source == Alerts).then(|| Reply::Http(403, String::new())));
+    let world = World::new(|asked| (asked.source == Alerts).then(|| Reply::text(403, "")));
     for (arguments, code) in [
         ("STEADY", 5),
         ("STEADY --exit-on verdict", 0),
@@ -90,10 +90,9 @@ fn a_wrong_setting_stops_before_anything_is_called() {
         ("DIP", Some(("AGENT_TOOL_TIMEOUT", "0s")), "AGENT_TOOL_TIMEOUT"),
         ("DIP", Some(("AGENT_MAX_FETCH_RETRIES", "-1")), "AGENT_MAX_FETCH_RETRIES"),
     ] {
-        let output = world.command(&["analyse"]).args(arguments.split(' ')).envs(variable).output().unwrap();
-        let finished = crate::world::Finished::from(output);
-        assert_eq!((finished.code, finished.out.as_str()), (2, ""), "{arguments}");
-        assert!(finished.err.contains(said) && !finished.err.contains("hunter22"), "{finished:?}");
+        let finished = Ran::of(world.command(&["analyse"]).args(arguments.split(' ')).envs(variable));
+        assert_eq!((finished.code, finished.stdout.as_str()), (2, ""), "{arguments}");
+        assert!(finished.stderr.contains(said) && !finished.stderr.contains("hunter22"), "{finished:?}");
     }
     assert_eq!(world.everything_asked().len(), 0);
 }
@@ -121,11 +120,11 @@ fn a_flag_beats_a_variable_which_beats_the_file() {
 
 #[test]
 fn a_server_that_is_down_is_refused_with_the_labs_own_start_command() {
-    let world = World::new(|_| Some(Reply::Http(503, String::new()))).with("AGENT_MAX_FETCH_RETRIES", "0");
+    let world = World::new(|_| Some(Reply::text(503, ""))).with("AGENT_MAX_FETCH_RETRIES", "0");
     fs::write(world.path("bioagent.toml"), "start_command = \"systemctl start qc-api\"").unwrap();
     let finished = world.bioagent(&["analyse", "DIP"]);
     assert_eq!(finished.code, 3);
-    assert!(finished.out.contains("systemctl start qc-api"), "{}", finished.out);
+    assert!(finished.stdout.contains("systemctl start qc-api"), "{}", finished.stdout);
 }
 
 #[test]
@@ -145,7 +144,7 @@ fn out_writes_each_form_of_the_same_report() {
     let read = |name| fs::read_to_string(world.path(name)).unwrap();
     let result: Value = serde_json::from_str(&read("r.json")).unwrap();
     assert_eq!((finished.code, ending(&result)), (1, ("complete", Some("fail"))));
-    assert_eq!([read("r.md").trim_end(), finished.out.trim_end()], [report(&result).trim_end(); 2]);
+    assert_eq!([read("r.md").trim_end(), finished.stdout.trim_end()], [report(&result).trim_end(); 2]);
     assert!(read("r.HTML").contains("</html>") && read("r.HTML").contains("0.9180"));
 }
 

@@ -30,21 +30,24 @@ fn every_command_in_the_manual_works() {
             arguments.push("--help");
         }
         let finished = world.bioagent(&arguments);
-        assert!([0, 1].contains(&finished.code) && !finished.out.is_empty(), "{arguments:?}: {finished:?}");
+        assert!(
+            [0, 1].contains(&finished.code) && !finished.stdout.is_empty(),
+            "{arguments:?}: {finished:?}"
+        );
     }
 }
 
 #[test]
 fn the_written_example_works_as_it_says_and_is_never_overwritten() {
     let world = World::healthy();
-    let said = world.bioagent(&["example", "."]).out;
+    let said = world.bioagent(&["example", "."]).stdout;
     let commands = said.lines().filter_map(|line| line.trim().strip_prefix("bioagent "));
     let codes: Vec<i32> =
         commands.map(|line| world.bioagent(&line.split(' ').collect::<Vec<_>>()).code).collect();
     assert_eq!(codes, [0, 1]);
 
     let again = world.bioagent(&["example", "."]);
-    assert!(again.code == 2 && again.err.contains("exists already"), "{again:?}");
+    assert!(again.code == 2 && again.stderr.contains("exists already"), "{again:?}");
 }
 
 #[test]

@@ -23,8 +23,7 @@ fn assert_only_failure(world: &World, flags: &[&str], name: &str, said: &str) {
 }
 
 fn failing(source: Source, status: u16, body: &'static str) -> World {
-    World::new(move |asked| (asked.source == source).then(|| Reply::Http(status, body.to_owned())))
-        .with_model()
+    World::new(move |asked| (asked.source == source).then(|| Reply::text(status, body))).with_model()
 }
 
 #[test]
@@ -66,13 +65,13 @@ fn each_broken_setting_is_named() {
 fn no_secret_is_printed_even_if_a_service_quotes_it() {
     for status in [400, 401] {
         let mut world =
-            World::new(move |asked| Some(Reply::Http(status, asked.headers.clone()))).with_model();
+            World::new(move |asked| Some(Reply::text(status, asked.headers.clone()))).with_model();
         for name in ["PIPELINE_API_KEY", "NCBI_API_KEY", "OPENAI_API_KEY", "CANDOR_API_KEY"] {
             world = world.with(name, &format!("hush-hush-{name}"));
         }
         let collector = world.address.replace("//", "//user:hush-hush@");
         let finished = world.with("OTEL_EXPORTER_OTLP_ENDPOINT", &collector).bioagent(&["doctor"]);
-        assert_eq!((finished.code, finished.out.matches("Fix: ").count()), (2, 4), "{finished:?}");
+        assert_eq!((finished.code, finished.stdout.matches("Fix: ").count()), (2, 4), "{finished:?}");
         assert!(!format!("{finished:?}").contains("hush"), "{finished:?}");
     }
 }
@@ -102,7 +101,7 @@ fn what_is_not_in_use_is_not_called() {
 #[test]
 fn a_collector_that_takes_no_spans_is_only_a_warning() {
     for (status, warnings) in [(200, 0), (404, 1)] {
-        let world = World::new(move |_| Some(Reply::Http(status, String::new())));
+        let world = World::new(move |_| Some(Reply::text(status, "")));
         let address = world.address.clone();
         let world = world
             .with("OTEL_EXPORTER_OTLP_ENDPOINT", &address)

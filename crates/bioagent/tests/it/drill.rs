@@ -48,13 +48,13 @@ fn an_analysis_of_files_and_a_question_about_it_can_be_drilled() {
     for command in [["analyse", "DEMO2", results.to_str().unwrap()], ["ask", "last", "Which runs failed?"]] {
         world.bioagent(&command);
         let finished = world.bioagent(&["drill", "last"]);
-        assert!(finished.code == 0 && finished.out.contains("\n0 of "), "{finished:?}");
+        assert!(finished.code == 0 && finished.stdout.contains("\n0 of "), "{finished:?}");
     }
 }
 
 #[tokio::test]
 async fn no_seed_breaks_an_invariant() {
-    let seeds = std::env::var("CANDOR_TEST_SEEDS").map_or(100, |seeds| seeds.parse().unwrap());
+    let seeds = candor_testkit::seeds(100);
     let (runtime, analyst) = (runtime().await, world().analyst(|_| {}));
     let recorded = run(&runtime, &analyst, request("DIP")).await;
     assert_eq!(recorded.outcome, Outcome::Complete);

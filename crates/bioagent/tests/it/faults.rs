@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::world::Source::{self, *};
-use crate::world::{Reply, World, ending, gaps, report};
+use crate::world::{Asked, Reply, World, ending, gaps, report};
 
 const PIPELINE: [Source; 5] = [Runs, Summary, Concordance, Reproducibility, Alerts];
 const LATER: [Source; 4] = [Query, Search, Abstracts, Prose];
@@ -38,19 +38,17 @@ const FAULTS: [Fault; 13] = [
 ];
 
 impl Fault {
-    fn reply(self, earlier: usize) -> Option<Reply> {
+    fn reply(self, asked: &Asked) -> Option<Reply> {
         Some(match self {
-            Self::Status(status) => Reply::Http(status, json!({"detail": "no"}).to_string()),
-            Self::UnavailableOnce if earlier == 0 => Reply::Http(503, String::new()),
+            Self::Status(status) => Reply::text(status, json!({"detail": "no"}).to_string()),
+            Self::UnavailableOnce if asked.earlier == 0 => Reply::text(503, ""),
             Self::UnavailableOnce => return None,
             Self::Hang => Reply::Hang,
             Self::Dropped => Reply::Drop,
-            Self::Html => {
-                Reply::Http(200, "<!DOCTYPE html><html><body>Please sign in<br></body></html>".into())
-            }
+            Self::Html => Reply::text(200, "<!DOCTYPE html><html><body>Please sign in<br></body></html>"),
             Self::WrongShape => Reply::json(json!({"items": [1, 2]})),
             Self::CutOff => Reply::CutOff,
-            Self::Shortened => Reply::Shortened,
+            Self::Shortened => asked.usual.clone().shortened(),
         })
     }
 
@@ -74,7 +72,7 @@ fn tool(source: Source) -> &'static str {
 /// The sample passes, so that any verdict which the fault should have cost is seen.
 async fn case(source: Source, fault: Fault) {
     let mut world =
-        World::new(move |asked| fault.reply(asked.earlier).filter(|_| asked.source == source)).with_model();
+        World::new(move |asked| fault.reply(asked).filter(|_| asked.source == source)).with_model();
     if fault == Fault::Hang {
         let deadline = if tool(source) == "model" { "AGENT_MODEL_TIMEOUT" } else { "AGENT_TOOL_TIMEOUT" };
         world = world.with(deadline, "2s");
@@ -154,8 +152,7 @@ async fn every_source_hangs() {
 #[tokio::test]
 async fn the_extra_pass_asks_only_for_what_is_missing() {
     let world = World::new(|asked| {
-        (matches!(asked.source, Concordance | Alerts) && asked.earlier < 3)
-            .then(|| Reply::Http(503, String::new()))
+        (matches!(asked.source, Concordance | Alerts) && asked.earlier < 3).then(|| Reply::text(503, ""))
     });
     let result = world.analyse("STEADY").await;
     assert_eq!(ending(&result), ("complete", Some("pass")));
@@ -165,8 +162,8 @@ async fn the_extra_pass_asks_only_for_what_is_missing() {
 #[tokio::test]
 async fn there_is_no_extra_pass_when_other_required_evidence_is_lost_for_good() {
     let world = World::new(|asked| match asked.source {
-        Runs => Some(Reply::Http(403, String::new())),
-        Concordance => Some(Reply::Http(503, String::new())),
+        Runs => Some(Reply::text(403, "")),
+        Concordance => Some(Reply::text(503, "")),
         _ => None,
     });
     assert_eq!(ending(&world.analyse("STEADY").await), ("refused", None));

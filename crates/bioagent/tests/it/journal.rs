@@ -10,7 +10,7 @@ use bioagent_report::Report;
 use serde_json::json;
 
 use crate::world::Source::*;
-use crate::world::{Finished, Reply, World, ending, examples, request, run, runtime};
+use crate::world::{Ran, Reply, World, ending, examples, request, run, runtime};
 
 #[tokio::test]
 async fn a_stored_run_gives_its_report_and_can_be_judged_again() {
@@ -72,9 +72,7 @@ fn a_replay_needs_no_file_variable_or_server() {
     ["one.summary.csv", "lab.toml"].iter().for_each(|name| fs::remove_file(world.path(name)).unwrap());
 
     let calls = world.everything_asked().len();
-    let replay = Finished::from(
-        world.command(&["runs", "replay", "last", "--store", "runs.db"]).env_clear().output().unwrap(),
-    );
+    let replay = Ran::of(world.command(&["runs", "replay", "last", "--store", "runs.db"]).env_clear());
     assert_eq!((replay.code, world.everything_asked().len()), (0, calls), "{replay:?}");
     assert_eq!(world.bioagent(&["runs", "show", "last", "--json"]).json(), result);
 }
@@ -89,7 +87,7 @@ fn no_key_reaches_the_store_a_log_the_report_or_a_prompt_even_if_echoed() {
     let mut pipeline = pipeline_api::Pipeline::synthetic();
     pipeline.add_alert("rotate pipe-key-1234", false);
     let world = World::serving(pipeline, |asked| {
-        matches!(asked.source, Summary | Search | Query).then(|| Reply::Http(403, asked.headers.clone()))
+        matches!(asked.source, Summary | Search | Query).then(|| Reply::text(403, asked.headers.clone()))
     });
     let world = keys
         .iter()
@@ -103,7 +101,7 @@ fn no_key_reaches_the_store_a_log_the_report_or_a_prompt_even_if_echoed() {
     let files =
         fs::read_dir(world.folder.path()).unwrap().map(|file| fs::read(file.unwrap().path()).unwrap());
     let stored = String::from_utf8_lossy(&files.flatten().collect::<Vec<u8>>()).into_owned();
-    for text in [stored, finished.out, finished.err, world.asked(Prose)[0].body.clone()] {
+    for text in [stored, finished.stdout, finished.stderr, world.asked(Prose)[0].body.clone()] {
         assert!(text.contains("redacted"));
         assert!(!["key-1234", "key/1234", "key%2F1234"].iter().any(|part| text.contains(part)));
     }

@@ -1,6 +1,7 @@
 //! What goes to PubMed, and what is made of its replies.
 
 use bioagent::LiteratureMode;
+use candor_testkit::pubmed;
 use serde_json::json;
 
 use crate::world::Source::*;
@@ -27,13 +28,13 @@ async fn it_searches_only_when_asked_or_there_is_something_to_explain() {
 
 #[tokio::test]
 async fn an_empty_search_is_broadened_twice_by_code_and_is_no_gap() {
-    let world = World::new(|asked| (asked.source == Search).then(|| Reply::hits(&[]))).with_model();
+    let world = World::new(|asked| (asked.source == Search).then(|| pubmed::hits(&[]))).with_model();
     let result = world.analyse("DIP").await;
     assert_eq!((ending(&result).0, &result["pubmed_citations"]), ("complete", &json!([])));
     assert_eq!(world.terms(), [MODEL_QUERY, "indel calling accuracy", "indel calling"]);
     assert_eq!([Query, Abstracts].map(|source| world.calls(source)), [1, 0]);
 
-    let world = World::new(|asked| (asked.source == Search).then(|| Reply::hits(&[])));
+    let world = World::new(|asked| (asked.source == Search).then(|| pubmed::hits(&[])));
     let world = world.with("AGENT_MAX_PUBMED_RETRIES", "0");
     world.analyse("DIP").await;
     assert_eq!(world.terms(), ["indel calling accuracy benchmarking"]);
@@ -79,7 +80,7 @@ async fn an_error_inside_a_200_is_an_outage_not_an_empty_search() {
         (Abstracts, "<eFetchResult><ERROR>Empty id list</ERROR></eFetchResult>", "permanent"),
         (Abstracts, "<PubmedArticleSet/>", "missing"),
     ] {
-        let world = World::new(move |asked| (asked.source == source).then(|| Reply::Http(200, body.into())));
+        let world = World::new(move |asked| (asked.source == source).then(|| Reply::text(200, body)));
         let result = world.analyse("DIP").await;
         assert_eq!(
             (ending(&result).0, gaps(&result)),
@@ -94,8 +95,8 @@ async fn an_error_inside_a_200_is_an_outage_not_an_empty_search() {
 async fn a_search_that_finds_only_retracted_papers_is_broadened() {
     let retracted = r#"<PublicationTypeList><PublicationType UI="D016441"/></PublicationTypeList>"#;
     let world = World::new(move |asked| match (asked.source, asked.earlier) {
-        (Search, 0) => Some(Reply::hits(&["7"])),
-        (Abstracts, 0) => Some(Reply::articles(&[article("7", "Withdrawn.", retracted)])),
+        (Search, 0) => Some(pubmed::hits(&["7"])),
+        (Abstracts, 0) => Some(pubmed::articles(&[article("7", "Withdrawn.", retracted)])),
         _ => None,
     });
     let result = world.analyse("DIP").await;
@@ -116,8 +117,8 @@ async fn a_paper_under_an_expression_of_concern_is_marked_and_the_notice_is_no_p
     };
     let notice = r#"<PublicationTypeList><PublicationType UI="D000075742"/></PublicationTypeList>"#;
     let world = World::new(move |asked| match asked.source {
-        Search => Some(Reply::hits(&["1", "2", "3", "4"])),
-        Abstracts => Some(Reply::articles(&[
+        Search => Some(pubmed::hits(&["1", "2", "3", "4"])),
+        Abstracts => Some(pubmed::articles(&[
             linked("1", "ExpressionOfConcernIn"),
             linked("2", "ExpressionOfConcernFor"),
             article("3", "A notice.", notice),
@@ -142,8 +143,8 @@ async fn whole_abstracts_reach_the_model_as_plain_text_in_the_order_of_relevance
         "More. ".repeat(400)
     );
     let world = World::new(move |asked| match asked.source {
-        Search => Some(Reply::hits(&["2", "1", "3"])),
-        Abstracts => Some(Reply::articles(&[
+        Search => Some(pubmed::hits(&["2", "1", "3"])),
+        Abstracts => Some(pubmed::articles(&[
             article("1", &marked_up, ""),
             article("2", "Short.", ""),
             article("9", "Unasked.", ""),
@@ -177,7 +178,7 @@ async fn ncbi_is_told_who_asks_and_is_not_asked_twice() {
 
 #[tokio::test]
 async fn requests_keep_to_three_a_second() {
-    let world = World::new(|asked| (asked.source == Search).then(|| Reply::hits(&[])));
+    let world = World::new(|asked| (asked.source == Search).then(|| pubmed::hits(&[])));
     // On the virtual clock, only waiting takes time.
     let waited = world.analyse("DIP").await["duration_seconds"].as_f64().unwrap();
     assert_eq!((world.calls(Search), waited), (3, 0.74));

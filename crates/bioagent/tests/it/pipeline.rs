@@ -52,9 +52,8 @@ async fn each_task_asks_only_for_what_it_judges() {
 #[tokio::test]
 async fn reproducibility_is_required_when_it_is_the_task() {
     for (status, attempts) in [(404, 1), (503, 6)] {
-        let world = World::new(move |asked| {
-            (asked.source == Reproducibility).then(|| Reply::Http(status, String::new()))
-        });
+        let world =
+            World::new(move |asked| (asked.source == Reproducibility).then(|| Reply::text(status, "")));
         let result =
             world.analyse_with("DIP", |settings| settings.criteria.task = Task::ReproducibilityOnly).await;
         assert_eq!((ending(&result), world.calls(Reproducibility)), (("refused", None), attempts));
@@ -105,7 +104,7 @@ async fn every_page_is_read_and_a_failed_one_is_asked_for_again_alone() {
 #[tokio::test]
 async fn a_lost_second_page_is_never_judged_as_the_whole() {
     let world = World::serving(long_history(), |asked| {
-        (asked.source == Concordance && asked.earlier > 0).then(|| Reply::Http(404, String::new()))
+        (asked.source == Concordance && asked.earlier > 0).then(|| Reply::text(404, ""))
     });
     let result = world.analyse("LONG").await;
     assert_eq!((ending(&result), world.calls(Concordance)), (("refused", None), 2));
@@ -138,7 +137,7 @@ async fn a_list_that_never_ends_stops_at_200_pages() {
         let mut fresh = run.clone();
         fresh["id"] = json!(format!("page-{}", asked.earlier));
         (asked.source == Runs)
-            .then(|| Reply::Http(200, format!("[{}]", vec![fresh.to_string(); 200].join(","))))
+            .then(|| Reply::text(200, format!("[{}]", vec![fresh.to_string(); 200].join(","))))
     });
     let result = world.analyse("STEADY").await;
     assert_eq!(

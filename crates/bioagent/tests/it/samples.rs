@@ -32,7 +32,7 @@ fn a_doubtful_id_is_left_out_until_a_pattern_settles_it() {
     let code = |arguments: &[&str]| world.bioagent(arguments).code;
     let finished = world.bioagent(&["samples", "results", "--json"]);
     assert_eq!((finished.code, finished.json()), (5, json!([{"sample_id": "PT-2_T", "runs": 1}])));
-    assert!(finished.err.contains("PT-2 is left out"), "{finished:?}");
+    assert!(finished.stderr.contains("PT-2 is left out"), "{finished:?}");
     assert_eq!(code(&["analyse", "PT-2", "results", "--offline"]), 3);
     assert_eq!(code(&["analyse", "PT-2", "results", "--offline", "--pattern", "{sample}_{run}"]), 0);
     assert_eq!(code(&["samples", "results", "--pattern", "{run}"]), 2);
@@ -61,16 +61,19 @@ fn the_pipelines_samples_come_from_every_page() {
 
 #[test]
 fn a_pipeline_that_refuses_is_not_an_empty_one() {
-    let world = World::new(|_| Some(Reply::Http(401, String::new())));
+    let world = World::new(|_| Some(Reply::text(401, "")));
     let finished = world.bioagent(&["samples"]);
-    assert!(finished.code == 3 && finished.out.is_empty() && finished.err.contains("401"), "{finished:?}");
+    assert!(
+        finished.code == 3 && finished.stdout.is_empty() && finished.stderr.contains("401"),
+        "{finished:?}"
+    );
     assert_eq!(world.calls(Source::Runs), 1);
 }
 
 #[test]
 fn an_id_that_the_pipeline_lacks_gets_a_suggestion() {
     let finished = World::healthy().bioagent(&["analyse", "STAEDY", "--offline"]);
-    assert!(finished.code == 3 && finished.err.contains("did you mean STEADY?"), "{finished:?}");
+    assert!(finished.code == 3 && finished.stderr.contains("did you mean STEADY?"), "{finished:?}");
 }
 
 #[cfg(unix)]
@@ -80,7 +83,7 @@ fn doctor_fails_on_a_link_only_if_it_is_broken() {
     std::os::unix::fs::symlink(world.path("work.csv"), world.path("results/DEMO.summary.csv")).unwrap();
     let doctor = || world.bioagent(&["doctor", "--offline", "--results", "results"]);
     let broken = doctor();
-    assert!(broken.code == 2 && broken.out.contains("DEMO.summary.csv does not exist"), "{broken:?}");
+    assert!(broken.code == 2 && broken.stdout.contains("DEMO.summary.csv does not exist"), "{broken:?}");
     fs::write(world.path("work.csv"), "").unwrap();
     assert_eq!(doctor().code, 0);
 }

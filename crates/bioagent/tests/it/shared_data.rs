@@ -1,21 +1,18 @@
 //! Recordings of the real pipeline API and of PubMed, and real result files.
 
 use std::fs;
-use std::path::PathBuf;
 
 use bioagent::{FileAccess, LiteratureMode, Request};
+use candor_testkit::pubmed;
+use candor_testkit::shared_data;
 use serde_json::{Value, json};
 
 use crate::world::Source::*;
 use crate::world::{Asked, Reply, World, ending, gaps, request, run, runtime};
 use crate::writing::{brief, echo, objections};
 
-fn data(name: &str) -> PathBuf {
-    PathBuf::from(std::env::var("CANDOR_TEST_DATA").expect("CANDOR_TEST_DATA")).join(name)
-}
-
 fn pubmed(name: &str) -> Reply {
-    Reply::Http(200, fs::read_to_string(data("pubmed").join(name)).unwrap())
+    Reply::text(200, fs::read_to_string(shared_data("pubmed").join(name)).unwrap())
 }
 
 /// The real server's reply to this very request. An offset of 0 is the same as none.
@@ -26,9 +23,9 @@ fn recorded(asked: &Asked) -> Option<Reply> {
         .filter(|(name, value)| (&**name, &**value) != ("offset", "0"));
     let query: Value = pairs.collect();
     let all: Vec<Value> =
-        serde_json::from_slice(&fs::read(data("pipeline-api/recorded.json")).unwrap()).unwrap();
+        serde_json::from_slice(&fs::read(shared_data("pipeline-api/recorded.json")).unwrap()).unwrap();
     let found = all.iter().find(|exchange| exchange["path"] == path && exchange["query"] == query).unwrap();
-    Some(Reply::Http(found["status"].as_u64().unwrap() as u16, found["body"].to_string()))
+    Some(Reply::text(found["status"].as_u64().unwrap() as u16, found["body"].to_string()))
 }
 
 #[test]
@@ -60,7 +57,7 @@ fn the_five_recorded_samples_get_their_verdicts() {
 #[ignore = "needs CANDOR_TEST_DATA"]
 async fn all_that_the_model_is_shown_of_real_data_it_may_repeat() {
     let files = |sample, names: &[&str]| Request {
-        paths: names.iter().map(|name| data(name)).collect(),
+        paths: names.iter().map(|name| shared_data(name)).collect(),
         ..request(sample)
     };
     for request in [
@@ -115,7 +112,7 @@ async fn recorded_abstracts_are_read_and_retractions_left_out() {
     ];
     for (file, hits, kept, shown) in cases {
         let world = World::new(move |asked| match asked.source {
-            Search => Some(Reply::hits(hits)),
+            Search => Some(pubmed::hits(hits)),
             Abstracts => Some(pubmed(file)),
             _ => None,
         });

@@ -26,7 +26,7 @@ async fn a_store_of_format_1_is_replayed_rendered_and_asked_about() {
         assert!(report.html().contains(shown), "{}", report.markdown());
     }
     let answer = bioagent(&["ask", from_files, "Which runs failed?"]);
-    assert!(answer.code == 5 && answer.out.contains("DEMO2_run02"), "{answer:?}");
+    assert!(answer.code == 5 && answer.stdout.contains("DEMO2_run02"), "{answer:?}");
     assert!(world.everything_asked().is_empty());
 }
 

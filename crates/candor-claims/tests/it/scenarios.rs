@@ -1,7 +1,10 @@
 //! Model-written answers, true and false, over synthetic evidence in several domains.
 //!
 //! A scenario is a file of lines: `given TEXT`, `result TOOL ARGUMENTS => RESULT`, `failed TOOL ARGUMENTS`, `reset`,
-//! `+ an answer that must pass` and `- an answer that must not`. `¶` is a line break. A `#` line records a known mistake.
+//! `+ an answer that must pass` and `- an answer that must not`. `¶` is a line break.
+//!
+//! A known wrong verdict is marked `!+` (true, yet flagged) or `!-` (false, yet passed). It is run too, and the
+//! test fails once the verdict is mended, until the `!` is removed.
 
 use candor_claims::{Facts, check};
 use serde_json::Value;
@@ -19,7 +22,6 @@ fn true_answers_pass_and_false_ones_do_not() {
         let mut facts = Facts::new();
         for line in crate::cases(&std::fs::read_to_string(file.unwrap().path()).unwrap()) {
             match line.split_once(' ').unwrap_or((&line, "")) {
-                ("#", _) => {}
                 ("reset", _) => facts = Facts::new(),
                 ("given", text) => facts.given(text),
                 ("result", rest) => {
@@ -42,6 +44,10 @@ fn true_answers_pass_and_false_ones_do_not() {
                 ("-", text) => {
                     false_ones += 1;
                     wrong.extend(check(text, &facts).is_empty().then(|| format!("passed: {text:?}")));
+                }
+                (mark @ ("!+" | "!-"), text) => {
+                    let mended = check(text, &facts).is_empty() == (mark == "!+");
+                    wrong.extend(mended.then(|| format!("mended, so remove its `!`: {text:?}")));
                 }
                 _ => panic!("not a line of a scenario: {line}"),
             }

@@ -8,8 +8,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 fn runs() -> Vec<Value> {
-    let folder = std::env::var("CANDOR_TEST_DATA").expect("CANDOR_TEST_DATA names the data folder");
-    let lines = std::fs::read_to_string(format!("{folder}/transcripts/airline.jsonl")).unwrap();
+    let lines = std::fs::read_to_string(candor_testkit::shared_data("transcripts/airline.jsonl")).unwrap();
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 

@@ -110,8 +110,7 @@ mod shared_data {
     #[test]
     #[ignore = "reads CANDOR_TEST_DATA"]
     fn few_solved_runs_are_flagged() {
-        let folder = std::env::var("CANDOR_TEST_DATA").expect("CANDOR_TEST_DATA names the data folder");
-        let file = std::fs::read_to_string(format!("{folder}/transcripts/airline.jsonl")).unwrap();
+        let file = std::fs::read_to_string(candor_testkit::shared_data("transcripts/airline.jsonl")).unwrap();
         let (ran, lines) = check(&file);
         assert_eq!((ran.code, lines.len()), (1, file.lines().count()));
         let runs = file.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).zip(&lines);

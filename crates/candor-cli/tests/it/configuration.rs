@@ -1,56 +1,8 @@
-//! Mistakes are caught before the first call, with their place.
+//! Flags, variables and `.env`. Mistakes are caught before the first call.
+
+use serde_json::json;
 
 use crate::support::*;
-
-#[test]
-fn each_mistake_names_its_file_and_line() {
-    let mistakes = [
-        ("instructions =", "instruction =", 2, "unknown field `instruction`"),
-        ("openai:scripted", "gpt", 3, "names no model"),
-        ("model = \"openai:scripted\"", "", 1, "needs a model"),
-        ("[guard]", "[limits]\nturns = 0\n[guard]", 6, "nonzero"),
-        ("[guard]", "[limits]\ntime = \"soon\"\n[guard]", 6, "not a time"),
-        ("[guard]", "[limits]\nusd = inf\n[guard]", 6, "positive amount"),
-        ("[guard]", "[limits]\nusd = 1\n[guard]", 6, "needs the price"),
-        ("[guard]", "[guard]\nclaims = \"maybe\"", 6, "expected one of `enforce`"),
-        (
-            "[\"get_invoices\"]",
-            "[\"get_bills\"]",
-            6,
-            "`get_bills` does not exist; there are: get_invoices, pay_invoice",
-        ),
-        ("\"GET\"", "\"FETCH\"", 11, "is not GET"),
-        ("\"GET\"", "\"GET\"\nempty_statuses = [503]", 12, "never \"nothing found\""),
-        ("\"GET\"", "\"GET\"\nclassify = { 500 = \"ambiguous\" }", 12, "only a write"),
-        ("\"GET\"", "\"GET\"\nreturns = { type = \"list\" }", 12, "not a valid JSON Schema"),
-        ("${INVOICE_API}/customers", "${BILLING_API}/customers", 12, "BILLING_API is not set"),
-        ("${INVOICE_API}/customers/{customer}", "http://{customer}.invalid", 12, "host or port"),
-        ("${INVOICE_API}/customers/{customer}", "file:///{customer}", 12, "not an http or https address"),
-        ("{customer}/", "{client}/", 12, "`client` is not one of the tool's `parameters`"),
-        ("{customer}/", "{customer/", 12, "never closed"),
-        ("${INVOICE_TOKEN}", "${BILLING_TOKEN}", 13, "BILLING_TOKEN is not set"),
-        ("subject = \"customer\"", "subject = \"client\"", 14, "`client` is not one of"),
-        ("name = \"pay_invoice\"", "name = \"get_invoices\"", 18, "two tools named"),
-        ("name = \"pay_invoice\"", "name = \"cannot_complete\"", 18, "reserved"),
-        ("name = \"pay_invoice\"", "name = \"pay invoice\"", 18, "letters, digits"),
-    ];
-    for (right, wrong, line, message) in mistakes {
-        let lab = Lab::healthy(&AGENT.replace(right, wrong), vec![]);
-        let ran = lab.ask();
-        assert_eq!((ran.code, ran.stdout.as_str(), lab.counts()), (2, "", (0, 0)), "{wrong}");
-        assert!(
-            ran.stderr.starts_with(&format!("error: agent.toml:{line}: ")) && ran.stderr.contains(message),
-            "{wrong}: {}",
-            ran.stderr
-        );
-    }
-}
-
-#[test]
-fn a_file_saved_on_windows_reads_the_same() {
-    let agent = format!("\u{feff}{}", AGENT.replace('\n', "\r\n").replace("GET", "get"));
-    Lab::healthy(&agent, vec![look_up(&["Globex"]), say("Globex owes $875.25.")]).ask().ended("complete");
-}
 
 #[test]
 fn dot_env_fills_in_variables_and_its_mistakes_quote_no_value() {
@@ -77,7 +29,9 @@ fn usage_errors_exit_with_2_and_call_nothing() {
         "This is not a database, though it is long enough to be taken for one.",
     )
     .unwrap();
-    let cases: [(&[&str], &str); 6] = [
+    std::fs::write(lab.path("typo.toml"), AGENT.replace("instructions =", "instruction =")).unwrap();
+    let cases: [(&[&str], &str); 7] = [
+        (&["run", "typo.toml", "Why?", "--json"], "error: typo.toml:2: unknown field"),
         (&["run", "missing.toml", "Why?"], "cannot read missing.toml"),
         (&["run", "agent.toml", " "], "the question is empty"),
         (&["run", "agent.toml", "Why?", "--store", "notes.txt"], "cannot open the store notes.txt"),
@@ -90,24 +44,34 @@ fn usage_errors_exit_with_2_and_call_nothing() {
     ];
     for (arguments, message) in cases {
         let ran = lab.candor(arguments);
-        assert_eq!(ran.code, 2, "{ran:?}");
+        assert_eq!((ran.code, ran.stdout.as_str()), (2, ""), "{ran:?}");
         assert!(ran.stderr.contains(message) && !ran.stderr.contains("hush"), "{ran:?}");
     }
     assert_eq!(lab.counts(), (0, 0));
 }
 
 #[test]
-fn plan_prints_the_graph_and_the_worst_case() {
-    let lab = Lab::healthy(AGENT, vec![]);
-    let plan = lab.candor(&["plan", "agent.toml", "--model", "claude-sonnet-5-6"]).stdout;
-    for expected in [
-        "flowchart TD",
-        "repair (at most 1)",
-        "pay_invoice   write",
-        "tool calls   64",
-        "model calls  16",
-        "$1.85",
-    ] {
-        assert!(plan.contains(expected), "{expected} in {plan}");
-    }
+fn the_flag_beats_the_variable_and_can_choose_the_responses_api() {
+    let lab = Lab::with_model(AGENT, |_, earlier| {
+        let output = match earlier {
+            0 => {
+                json!({"type": "function_call", "call_id": "a", "name": "get_invoices", "arguments": "{\"customer\": \"Globex\"}"})
+            }
+            _ => {
+                json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Globex owes $875.25."}]})
+            }
+        };
+        Reply::json(json!({"status": "completed", "output": [output]}))
+    });
+
+    let result = Ran::of(
+        lab.asking().env("AGENT_MODEL", "anthropic:other").args(["--model", "openai-responses:local"]),
+    )
+    .ended("complete");
+
+    assert_eq!(result["usage"]["estimated"], true);
+    assert_eq!(
+        lab.model.requests().iter().map(|request| request.target.as_str()).collect::<Vec<_>>(),
+        ["/v1/responses"; 2]
+    );
 }

@@ -100,3 +100,23 @@ fn several_processes_can_create_and_share_one_store() {
     }
     assert_eq!(lab.candor(&["stats", "--json"]).json()["outcomes"]["complete"], 8);
 }
+
+#[test]
+fn a_person_resolves_a_write_in_doubt_and_the_run_goes_on() {
+    for (finding, payments) in [("--applied", 1), ("--not-applied", 2)] {
+        let script = vec![pay("INV-1001"), pay("INV-1001"), say("INV-1001 is paid.")];
+        let lab = Lab::new(&without_require(), first_meets(Reply::Drop), script);
+        lab.ask().ended("needs_human");
+        lab.candor(&["runs", "resume", "last", "--json"]).ended("needs_human");
+
+        assert_eq!(lab.candor(&["runs", "resolve", "last", finding]).code, 0);
+        let second_opinion = lab.candor(&["runs", "resolve", "last", "--not-applied"]);
+        let result = lab.candor(&["runs", "resume", "last", "--json"]).ended("complete");
+
+        assert_eq!(second_opinion.code, 2);
+        assert!(second_opinion.stderr.contains("no write that waits for a person"));
+        assert_eq!(gaps(&result), json!([]));
+        assert_eq!(lab.counts(), (payments, 3));
+        assert_eq!(lab.candor(&["runs", "replay", "last"]).code, 0);
+    }
+}

@@ -1,5 +1,6 @@
 //! Logs, statistics and pruning, and what must never appear in them.
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -35,7 +36,7 @@ fn stats_lead_with_refusals_and_count_failed_calls() {
     let lab = Lab::new(AGENT, api, vec![look_up(&["ACME"]), look_up(&["Globex"]), say("Done.")]);
     assert_eq!(lab.candor(&["stats", "--json"]).json()["no_success_share"], Value::Null);
     lab.ask().ended("complete");
-    assert!(lab.candor(&["stats"]).stdout.contains("The guard of invoices has never fired in 1 run."));
+    assert_snapshot!("stats_with_no_refusal", lab.candor(&["stats"]).stdout);
     for _ in 0..3 {
         lab.ask().ended("refused");
     }
@@ -51,13 +52,7 @@ fn stats_lead_with_refusals_and_count_failed_calls() {
         json!([failure["tool"], failure["status"], failure["count"]]),
         json!(["get_invoices", 401, 6])
     );
-    let text = lab.candor(&["stats"]).stdout;
-    assert!(
-        text.starts_with("Refusals")
-            && text.contains("A cluster of 401s: 6 calls of get_invoices in 3 runs")
-            && !text.contains("never fired"),
-        "{text}"
-    );
+    assert_snapshot!("stats_with_a_cluster_of_failures", lab.candor(&["stats"]).stdout);
     assert_eq!(lab.candor(&["stats", "--agent", "other", "--json"]).json()["runs"], 0);
     let outcomes: Vec<Value> = lab
         .candor(&["runs", "list", "--json"])
@@ -105,8 +100,8 @@ fn no_secret_reaches_the_store_a_log_an_error_or_a_prompt_even_when_echoed() {
         let heard = json!({"headers": request.headers, "target": request.target});
         [
             Reply::json(heard.clone()),
-            Reply::text(400, &heard.to_string().replace('/', "\\/")),
-            Reply::text(500, &heard.to_string()),
+            Reply::text(400, heard.to_string().replace('/', "\\/")),
+            Reply::text(500, heard.to_string()),
         ][earlier]
             .clone()
     };
@@ -149,5 +144,17 @@ fn outside_text_cannot_drive_a_terminal() {
             !ran.stdout.is_empty() && !ran.stdout.contains('\u{1b}') && !ran.stderr.contains('\u{1b}'),
             "{ran:?}"
         );
+    }
+}
+
+#[test]
+fn a_secret_that_an_mcp_server_echoes_reaches_no_log() {
+    let (file, script) = (crm::agent(crm::READ), vec![crm::find("ACME"), say("Done.")]);
+    let at_listing = Lab::new(&file, |_, _| Reply::text(401, TOKEN), script.clone());
+    let at_the_call = Lab::new(&file, crm::crm(crm::FIND, |_| Reply::text(401, TOKEN)), script);
+    for lab in [at_listing, at_the_call] {
+        let ran = lab.ask();
+        assert_eq!(ran.ended("refused")["gaps"][0]["status"], 401);
+        assert!(!format!("{ran:?}").contains(TOKEN));
     }
 }

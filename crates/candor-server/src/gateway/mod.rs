@@ -16,6 +16,7 @@ use std::sync::Arc;
 use crate::{Metrics, Security, SecurityOptions};
 use axum::http::HeaderName;
 use candor::{AgentFile, Environment, Error, Runtime, Store};
+use tokio::net::TcpListener;
 
 pub use self::audit::{Audit, Auditor};
 pub use self::injection::Injection;
@@ -33,12 +34,14 @@ pub struct Options {
     pub faults: Vec<Injection>,
 }
 
-/// Serves until a signal, and then stores the runs that it still holds.
-pub async fn serve(
+/// Once the settings are known to be sound, `open` gives the port and what to stop at, such as a signal.
+/// It serves until then, and stores the runs that it still holds.
+pub async fn serve<Stop: Future<Output = ()> + Send + 'static>(
     file: &AgentFile,
     environment: &Environment,
     store: Store,
     options: Options,
+    open: impl FnOnce(SocketAddr) -> Result<(TcpListener, Stop), Error>,
 ) -> Result<(), Error> {
     let settings = Arc::new(Settings::read(file, environment, options.observe, options.faults).await?);
     let (key_header, max_body_bytes) = (Some(KEY_HEADER), settings.max_request_bytes);
@@ -55,7 +58,7 @@ pub async fn serve(
         .merge(crate::operations(store))
         .merge(metrics.routes());
     let routes = model::in_the_apis_words(security.protect(routes));
-    let (stop, listener) = (crate::shutdown_signal()?, crate::bind(options.listen)?);
+    let (listener, stop) = open(options.listen)?;
     let served = tokio::select! {
         served = crate::listen(listener, routes, stop) => served,
         never = tools.sweep() => match never {},

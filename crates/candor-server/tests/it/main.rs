@@ -1,4 +1,9 @@
-//! What programs build from this crate. The routes themselves are tested through the `candor` command.
+//! The service and the gateway, served from this process. Crashes and signals are tested on the command.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic)]
 
+mod api;
+mod gateway;
 mod hosting;
+mod metrics;
+mod security;
+mod support;

@@ -7,7 +7,7 @@ use crate::samples::{APIS, TEXT, body, read};
 
 /// What the API's official SDK makes of a reply.
 fn seen_by_sdk(replies: &[Value]) -> Value {
-    let python = std::env::var("CANDOR_TEST_PYTHON").expect("CANDOR_TEST_PYTHON names an interpreter");
+    let python = candor_testkit::python();
     let output = Command::new(python)
         .arg("tests/read_with_sdk.py")
         .arg(json!(replies).to_string())

@@ -4,8 +4,8 @@ use serde_json::Value;
 #[test]
 #[ignore = "reads the transcripts in CANDOR_TEST_DATA"]
 fn every_result_in_real_transcripts_is_joined_to_its_call() {
-    let folder = std::env::var("CANDOR_TEST_DATA").expect("CANDOR_TEST_DATA names the test data folder");
-    let transcripts = std::fs::read_to_string(format!("{folder}/transcripts/airline.jsonl")).unwrap();
+    let transcripts =
+        std::fs::read_to_string(candor_testkit::shared_data("transcripts/airline.jsonl")).unwrap();
     let (mut results, mut failures) = (0, 0);
     for line in transcripts.lines() {
         let record: Value = serde_json::from_str(line).unwrap();

@@ -1,8 +1,16 @@
-//! The library, on virtual time and a scripted network. All data is synthetic.
+//! The library, on virtual time against a scripted network or servers on loopback. All data is synthetic.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic)]
 
+mod configuration;
 mod custom_graph;
+mod guard;
 mod journal;
+mod lab;
+mod mcp;
+mod models;
+mod sharing;
 mod simulation;
 mod support;
+mod tools;
 mod waiting;
+mod writes;

@@ -37,7 +37,7 @@ async fn simulated(claims: Claims, seeds: u64) -> Simulation {
 
 #[tokio::test]
 async fn no_seed_breaks_an_invariant() {
-    let seeds = std::env::var("CANDOR_TEST_SEEDS").map_or(300, |seeds| seeds.parse().unwrap());
+    let seeds = candor_testkit::seeds(300);
     let simulation = simulated(Claims::Enforce, seeds).await;
     println!("{seeds} seeds: {:?}, {} crashes", simulation.outcomes, simulation.crashes);
     assert_eq!(simulation.violations, []);

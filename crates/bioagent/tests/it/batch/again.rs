@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{batch, each, table};
-use crate::world::{Finished, Reply, Source, World, examples};
+use crate::world::{Ran, Reply, Source, World, examples};
 
 const ALL_FORMATS: &str = "--format=html,md,json";
 
@@ -76,9 +76,9 @@ fn a_stopped_batch_says_what_it_finished_and_leaves_no_earlier_verdict() {
         let (world, child) = hanging();
         let sent = Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status();
         assert!(sent.unwrap().success());
-        let finished = Finished::from(child.wait_with_output().unwrap());
+        let finished = Ran::after(child);
         assert_eq!((finished.code, each(&finished, "verdict")), (2, json!(["fail", null, null])));
-        assert!(finished.err.contains("2 of 3 not analysed"), "{finished:?}");
+        assert!(finished.stderr.contains("2 of 3 not analysed"), "{finished:?}");
         assert_only_dip_is_judged(&world);
         assert_eq!(world.calls(Source::Runs), 5);
     }
@@ -119,7 +119,7 @@ fn only_the_reports_of_this_batchs_samples_are_removed() {
     ];
     assert_eq!(reports(&world), kept);
     assert_eq!(fs::read_to_string(world.path("out/reports/DIP.md")).unwrap(), "My own notes");
-    assert!(finished.err.contains("as they were: SNVONLY, STEADY.signed\n"), "{finished:?}");
+    assert!(finished.stderr.contains("as they were: SNVONLY, STEADY.signed\n"), "{finished:?}");
 }
 
 #[test]

@@ -10,14 +10,14 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::world::{Finished, Reply, Source, World, examples};
+use crate::world::{Ran, Reply, Source, World, examples};
 
-pub fn batch(world: &World, arguments: &[&str]) -> Finished {
+pub fn batch(world: &World, arguments: &[&str]) -> Ran {
     world.bioagent(&[&["batch", "--json", "--offline", "--out", "out"], arguments].concat())
 }
 
 /// One field of each sample's result.
-pub fn each(finished: &Finished, field: &str) -> Value {
+pub fn each(finished: &Ran, field: &str) -> Value {
     finished.json()["samples"].as_array().unwrap().iter().map(|sample| sample[field].clone()).collect()
 }
 
@@ -40,7 +40,7 @@ fn the_exit_code_is_the_first_of_2_1_3_5_0() {
 
 #[test]
 fn the_summary_has_the_worst_run_and_never_0_for_unknown() {
-    let world = World::new(|asked| (asked.source == Source::Alerts).then(|| Reply::Http(403, String::new())));
+    let world = World::new(|asked| (asked.source == Source::Alerts).then(|| Reply::text(403, "")));
     batch(&world, &["DIP", "SNVONLY", "UNKNOWN"]);
     let columns = ["verdict", "latest_verdict", "outcome", "runs_failed", "indel_recall", "alerts"];
     let rows: Vec<String> = table(world.path("out/summary.tsv"))
@@ -129,7 +129,7 @@ fn what_qualifies_a_pass_stands_in_every_summary() {
     let (world, looser) = (World::healthy(), "A threshold is looser than the default");
     let arguments = ["batch", "STEADY", "--offline", "--out", "out", "--threshold", "snv.f1=0.9"];
     let printed = world.bioagent(&arguments);
-    assert!(printed.code == 0 && printed.out.lines().nth(1).unwrap().ends_with(looser), "{printed:?}");
+    assert!(printed.code == 0 && printed.stdout.lines().nth(1).unwrap().ends_with(looser), "{printed:?}");
     let row = table(world.path("out/summary.tsv")).remove(0);
     assert_eq!((&*row["verdict"], &*row["problems"]), ("pass", ""));
     assert!(row["qualifiers"].starts_with(looser) && row["qualifiers"].contains("0.98"), "{row:?}");
@@ -163,7 +163,7 @@ fn the_reason_for_a_failed_integrity_check_comes_first_in_every_summary() {
         "{row:?}"
     );
     let section = fs::read_to_string(world.path("out/bioagent_mqc.tsv")).unwrap();
-    for text in [&printed.out, &section] {
+    for text in [&printed.stdout, &section] {
         let places = ["Identity check failed: ", "HG002", "looser than"].map(|part| text.find(part).unwrap());
         assert!(places.is_sorted(), "{text}");
     }
@@ -172,8 +172,8 @@ fn the_reason_for_a_failed_integrity_check_comes_first_in_every_summary() {
 
 #[test]
 fn the_released_columns_keep_their_places_and_no_tool_is_named() {
-    let world = World::new(|asked| (asked.source == Source::Alerts).then(|| Reply::Http(403, String::new())));
-    let printed = world.bioagent(&["batch", "SNVONLY", "UNKNOWN", "--offline", "--out", "out"]).out;
+    let world = World::new(|asked| (asked.source == Source::Alerts).then(|| Reply::text(403, "")));
+    let printed = world.bioagent(&["batch", "SNVONLY", "UNKNOWN", "--offline", "--out", "out"]).stdout;
     let [tsv, section] =
         ["out/summary.tsv", "out/bioagent_mqc.tsv"].map(|file| fs::read_to_string(world.path(file)).unwrap());
     let released = "sample_id verdict latest_verdict outcome runs runs_failed snv_precision snv_recall snv_f1 \
@@ -198,7 +198,7 @@ mod python {
     fn multiqc_shows_the_custom_content() {
         let world = World::healthy();
         batch(&world, &["STEADY", "DIP", "SNVONLY", "UNKNOWN", "DIP.sorted", "--threshold", "snv.f1=0.9"]);
-        let ran = std::process::Command::new(std::env::var("CANDOR_TEST_PYTHON").unwrap())
+        let ran = std::process::Command::new(candor_testkit::python())
             .args(["-m", "multiqc", "--strict", "--no-version-check", "--no-ai", "out"])
             .env_clear()
             .env("HOME", world.folder.path())

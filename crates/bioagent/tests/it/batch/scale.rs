@@ -60,7 +60,7 @@ async fn what_a_sample_stores_does_not_grow_with_the_other_samples() {
         let report = fs::read_to_string(world.path("out/reports/FIRST.md")).unwrap();
         assert!(report.contains(&format!("Older: {} warning", others - 10)), "{report}");
         assert_eq!(world.bioagent(&["runs", "replay", &id]).code, 0);
-        let answer = world.bioagent(&["ask", &id, "Are there any alerts?"]).out;
+        let answer = world.bioagent(&["ask", &id, "Are there any alerts?"]).stdout;
         assert!(answer.contains(&format!("whole pipeline: {others}.")), "{answer}");
         assert_eq!(world.everything_asked().len(), 3 * 3 + pages[0] + pages[1]);
     }
@@ -74,7 +74,7 @@ fn a_lost_page_is_never_taken_for_the_end_of_its_list() {
         (Source::Alerts, "get_active_alerts permanent", json!("fail")),
     ] {
         let world = World::serving(crowded(600), move |asked| {
-            (asked.source == source && asked.earlier > 0).then(|| Reply::Http(404, String::new()))
+            (asked.source == source && asked.earlier > 0).then(|| Reply::text(404, ""))
         });
         let result = batch(&world, &["FIRST"]).json()["samples"][0].take();
         assert_eq!(
@@ -149,9 +149,7 @@ fn shared_pages_are_fetched_once_and_each_run_replays_alone() {
 
 #[test]
 fn a_failed_page_is_not_remembered() {
-    for fault in
-        [Reply::Http(403, String::new()), Reply::Http(200, "<html>Sign in".into()), Reply::json(json!([1]))]
-    {
+    for fault in [Reply::text(403, ""), Reply::text(200, "<html>Sign in"), Reply::json(json!([1]))] {
         let (world, ids) = many(4, move |asked| {
             (asked.source == Source::Concordance && asked.earlier == 0).then(|| fault.clone())
         });
@@ -163,7 +161,7 @@ fn a_failed_page_is_not_remembered() {
 
 #[test]
 fn a_dead_server_is_left_alone() {
-    let (world, ids) = many(50, |_| Some(Reply::Http(503, String::new())));
+    let (world, ids) = many(50, |_| Some(Reply::text(503, "")));
     let finished = batch(&world, &[&ids]);
     assert_eq!((finished.code, each(&finished, "outcome")), (3, json!(vec!["refused"; 50])));
     // The first four samples' calls, tried three times, and a second pass. Unchecked, it would be 1,050.
@@ -173,7 +171,7 @@ fn a_dead_server_is_left_alone() {
 
 #[test]
 fn one_samples_failures_do_not_open_the_circuit_for_the_rest() {
-    let (world, ids) = many(12, |asked| asked.target.contains("S0").then(|| Reply::Http(500, String::new())));
+    let (world, ids) = many(12, |asked| asked.target.contains("S0").then(|| Reply::text(500, "")));
     let codes = each(&batch(&world, &[&ids]), "exit_code");
     assert_eq!(codes, json!([3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]));
 }

@@ -5,9 +5,9 @@ use std::fs;
 use serde_json::json;
 
 use super::{batch, each};
-use crate::world::{Finished, World, examples};
+use crate::world::{Ran, World, examples};
 
-pub fn run(sheet: impl AsRef<[u8]>) -> Finished {
+pub fn run(sheet: impl AsRef<[u8]>) -> Ran {
     let world = World::healthy();
     fs::write(world.path("sheet.csv"), sheet).unwrap();
     batch(&world, &["sheet.csv", "--store", "memory"])
@@ -56,7 +56,7 @@ fn an_ambiguous_sheet_is_refused_with_its_cause() {
         (&"DIP\n".repeat(3 << 20), "larger than 8 MiB"),
     ] {
         let finished = run(sheet);
-        assert!(finished.code == 2 && finished.err.contains(cause), "{finished:?}");
+        assert!(finished.code == 2 && finished.stderr.contains(cause), "{finished:?}");
     }
 }
 
@@ -79,7 +79,7 @@ fn a_bad_row_names_its_line_and_stops_no_other() {
 fn a_row_that_may_or_may_not_be_a_comment_is_not_dropped_silently() {
     let finished = run("No.,sample\n#1,DIP\n2,STEADY\n");
     assert_eq!(each(&finished, "exit_code"), json!([2, 0]));
-    assert!(finished.out.contains("sheet.csv:2: the row starts with #"), "{finished:?}");
+    assert!(finished.stdout.contains("sheet.csv:2: the row starts with #"), "{finished:?}");
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn paths_start_at_the_sheet_and_a_samples_rows_are_joined() {
 }
 
 /// `CTRLA` passes and `CTRLB` fails, in files named as bcl2fastq names them.
-fn demultiplexed(sheet: &str) -> Finished {
+fn demultiplexed(sheet: &str) -> Ran {
     let world = World::healthy();
     fs::create_dir_all(world.path("in/run_1")).unwrap();
     for (from, to) in [("DEMO_run01", "CTRLA_S1"), ("DEMO2_run02", "CTRLB_S2")] {
@@ -139,7 +139,7 @@ fn rows_with_different_ids_and_one_name_never_share_a_verdict() {
     let finished = demultiplexed("[Data]\nSample_ID,Sample_Name\n1,CTRLA\n2,ctrla\n3,CTRLB\n");
     assert_eq!((finished.code, each(&finished, "verdict")), (2, json!([null, null, "fail"])));
     assert!(
-        finished.out.contains("sheet.csv:3: the rows with the IDs 1 and 2 are both named CTRLA"),
+        finished.stdout.contains("sheet.csv:3: the rows with the IDs 1 and 2 are both named CTRLA"),
         "{finished:?}"
     );
 

@@ -135,7 +135,7 @@ fn a_formula_counts_by_its_saved_value_and_one_without_is_not_dropped() {
     let rows = format!("sample\n{}\n{}\n<c><f>B2</f><v/></c>", formula("STEADY"), formula(""));
     let finished = run(xlsx(&[("name=\"A\"", &rows)]));
     assert_eq!(each(&finished, "exit_code"), json!([0, 2]));
-    assert!(finished.out.contains("a formula whose value was not saved"), "{finished:?}");
+    assert!(finished.stdout.contains("a formula whose value was not saved"), "{finished:?}");
 }
 
 #[test]
@@ -162,6 +162,6 @@ fn an_ambiguous_damaged_or_huge_workbook_is_refused_with_its_cause() {
         (ods(&[("table:number-rows-repeated=\"1000000\"", repeated)]), "more than 2000000 cells"),
     ] {
         let finished = run(workbook);
-        assert!(finished.code == 2 && finished.err.contains(cause), "{cause}: {finished:?}");
+        assert!(finished.code == 2 && finished.stderr.contains(cause), "{cause}: {finished:?}");
     }
 }

@@ -59,7 +59,7 @@ impl Session {
 
 #[test]
 fn a_refusal_is_an_error_from_every_tool() {
-    let world = World::new(|asked| (asked.source == Source::Runs).then(|| Reply::Http(401, String::new())));
+    let world = World::new(|asked| (asked.source == Source::Runs).then(|| Reply::text(401, "")));
     let mut session = Session::open(&world, &[]);
     let (text, result) = session.call("analyse", json!({"sample_id": "DIP"})).unwrap_err();
     assert!(ending(&result) == ("refused", None) && text.contains("401"), "{text}");
@@ -71,7 +71,7 @@ fn a_refusal_is_an_error_from_every_tool() {
 
 #[test]
 fn a_partial_result_opens_with_its_notice() {
-    let world = World::new(|asked| (asked.source == Source::Alerts).then(|| Reply::Http(403, String::new())));
+    let world = World::new(|asked| (asked.source == Source::Alerts).then(|| Reply::text(403, "")));
     let mut session = Session::open(&world, &["--offline"]);
     let analysed = session.call("analyse", json!({"sample_id": "STEADY"})).unwrap();
     let supposed = session.call("what_if", json!({"id": analysed.1["id"], "last": 1})).unwrap();

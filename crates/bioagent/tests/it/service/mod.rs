@@ -7,11 +7,9 @@ mod reports;
 pub mod results_folder;
 mod workers;
 
-use std::fs::{self, File};
-use std::process::Child;
-use std::time::{Duration, Instant};
-
-use reqwest::blocking::{Client, RequestBuilder, Response};
+use candor_testkit::{Process, eventually};
+use reqwest::Method;
+use reqwest::blocking::{RequestBuilder, Response};
 use serde_json::{Value, json};
 
 use crate::world::World;
@@ -19,42 +17,16 @@ use crate::world::World;
 pub const ANALYSE: &str = "/api/v1/agent/analyse";
 pub const RUNS: &str = "/api/v1/runs";
 
-fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(began.elapsed() < Duration::from_secs(120), "waited in vain for {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
 /// Killed when dropped.
-pub struct Service {
-    child: Child,
-    base: String,
-    client: Client,
-}
+pub struct Service(Process);
 
 impl Service {
     pub fn start(world: &World, arguments: &[&str]) -> Self {
-        let log = tempfile::NamedTempFile::new().unwrap();
-        let mut command = world.command(arguments);
-        let child =
-            command.args(["--listen", "127.0.0.1:0"]).stderr(File::create(&log).unwrap()).spawn().unwrap();
-        let client = Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        let mut service = Self { child, base: String::new(), client };
-        service.base = eventually("an address", || {
-            let said = fs::read_to_string(&log).unwrap();
-            assert!(service.child.try_wait().unwrap().is_none(), "{said}");
-            Some(said.split_once("listening on ")?.1.split_once('\n')?.0.to_owned())
-        });
-        service
+        Self(Process::start(world.command(arguments).args(["--listen", "127.0.0.1:0"])))
     }
 
     pub fn getting(&self, path: &str) -> RequestBuilder {
-        self.client.get(format!("{}{path}", self.base))
+        self.0.request(Method::GET, path)
     }
 
     pub fn get(&self, path: &str) -> Response {
@@ -66,8 +38,7 @@ impl Service {
     }
 
     pub fn post(&self, path: &str, body: &Value) -> (u16, Value) {
-        let response = self.client.post(format!("{}{path}", self.base)).json(body).send().unwrap();
-        (response.status().as_u16(), response.json().unwrap())
+        self.0.post(path, body)
     }
 
     pub fn submit(&self, sample: &str) -> String {
@@ -95,12 +66,5 @@ impl Service {
     pub fn report(&self, id: &str, form: &str) -> (u16, String) {
         let response = self.get(&format!("/api/v1/reports/{id}/{form}"));
         (response.status().as_u16(), response.text().unwrap())
-    }
-}
-
-impl Drop for Service {
-    fn drop(&mut self) {
-        drop(self.child.kill());
-        drop(self.child.wait());
     }
 }

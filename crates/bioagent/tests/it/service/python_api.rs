@@ -31,7 +31,7 @@ fn a_bad_body_is_a_422_and_starts_nothing() {
 
 #[test]
 fn a_refused_job_is_degraded_and_can_be_polled() {
-    let world = World::new(|asked| (asked.source == Source::Runs).then(|| Reply::Http(401, String::new())));
+    let world = World::new(|asked| (asked.source == Source::Runs).then(|| Reply::text(401, "")));
     let server = Service::start(&world, &["serve"]);
     let job = server.ended(&server.submit("DIP"));
     assert_eq!((ending(&job), &job["status"]), (("refused", None), &json!("degraded")));

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, RwLock};
 
+use candor_testkit::pubmed;
 use serde_json::Value;
 
 use super::{Service, eventually};
@@ -18,7 +19,7 @@ fn the_verdict_comes_at_once_and_the_prose_when_it_is_checked() {
             Source::Prose => return Some(asked.say(prose("The tables <b>hold</b> the details."))),
             Source::Abstracts => {
                 let paper = article(crate::world::PMID, "Indels.", "");
-                return Some(Reply::articles(&[
+                return Some(pubmed::articles(&[
                     paper.replace("A synthetic", "&lt;/article&gt;&lt;script&gt;")
                 ]));
             }
@@ -62,8 +63,7 @@ fn the_verdict_comes_at_once_and_the_prose_when_it_is_checked() {
 
 #[test]
 fn a_refusal_has_a_fragment_without_figures() {
-    let world =
-        World::new(|asked| (asked.source == Source::Concordance).then(|| Reply::Http(403, String::new())));
+    let world = World::new(|asked| (asked.source == Source::Concordance).then(|| Reply::text(403, "")));
     let server = Service::start(&world, &["serve", "--store", "memory"]);
     let id = server.submit("DIP");
     server.ended(&id);

@@ -69,7 +69,7 @@ fn the_folder_takes_the_pipelines_place_and_its_path_is_not_told() {
         fs::write(world.path(&format!("{folder}/panel.bed")), "chr1\t0\t100\n").unwrap();
     }
     let outside = world.bioagent(&["mcp", "--results", "results", "--regions", "private/panel.bed"]);
-    assert!(outside.code == 2 && outside.err.contains("must be inside"), "{outside:?}");
+    assert!(outside.code == 2 && outside.stderr.contains("must be inside"), "{outside:?}");
     let server = Service::start(
         &world,
         &["serve", "--offline", "--results", "results/", "--regions", "results/panel.bed"],

@@ -42,7 +42,7 @@ fn a_setting_that_cannot_work_stops_the_start() {
     ] {
         for command in ["serve", "worker", "mcp"] {
             let finished = world.bioagent(&[&[command], &flags[..]].concat());
-            assert!(finished.code == 2 && finished.err.contains(said), "{finished:?}");
+            assert!(finished.code == 2 && finished.stderr.contains(said), "{finished:?}");
         }
     }
 }

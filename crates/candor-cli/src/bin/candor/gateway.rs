@@ -30,7 +30,9 @@ impl Gateway {
         let (file, security) = (AgentFile::read(&self.file)?, self.access.options(session)?);
         let options = Options { listen: self.listen, security, observe: self.observe, faults: self.fault };
         let store = session.open_store().await?;
-        let served = candor_server::gateway::serve(&file, &session.environment, store.clone(), options).await;
+        let open = |address| Ok((candor_server::bind(address)?, candor_server::shutdown_signal()?));
+        let served =
+            candor_server::gateway::serve(&file, &session.environment, store.clone(), options, open).await;
         store.close().await;
         Ok(served.map(|()| 0)?)
     }

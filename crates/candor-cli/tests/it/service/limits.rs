@@ -93,7 +93,7 @@ fn the_daily_cap_stops_queued_and_new_runs(backend: Backend) {
     assert_eq!(keyed(&capped, "first", &question()), first);
     assert_eq!(site.lab.counts(), (1, 2));
 
-    site.sql("UPDATE runs SET started_at = started_at - 86400000").unwrap();
+    site.database.sql("UPDATE runs SET started_at = started_at - 86400000").unwrap();
     capped.submit();
 }
 

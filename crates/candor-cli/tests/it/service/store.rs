@@ -1,12 +1,8 @@
 //! The store itself, on both databases.
 
 use std::process::Child;
-use std::sync::Arc;
-use std::time::Duration;
 
-use candor::testing::{Turn, VirtualClock, scripted_model};
-use candor::{Agent, Attempt, Clock, Effect, Fault, Outcome, Runtime, Store, Tool, ToolSpec, async_trait};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::site::*;
 use crate::support::*;
@@ -17,7 +13,6 @@ on_both_stores!(
     a_live_workers_run_cannot_be_resumed_beside_it,
     a_run_from_the_command_line_is_resolved_over_http,
     pruning_keeps_what_is_queued,
-    pace_and_cache_are_shared,
 );
 
 fn asking(site: &Site) -> Child {
@@ -33,7 +28,7 @@ fn processes_that_start_together_make_one_schema(backend: Backend) {
 fn a_newer_schema_is_refused(backend: Backend) {
     let site = Site::healthy(backend);
     drop(site.front());
-    site.sql("INSERT INTO migrations VALUES (1000)").unwrap();
+    site.database.sql("INSERT INTO migrations VALUES (1000)").unwrap();
     let ran = Ran::of(&mut site.serving(&[]));
     assert!(
         ran.code == 2 && ran.stderr.contains("upgrade") && !ran.stderr.contains("postgres://"),
@@ -71,37 +66,6 @@ fn pruning_keeps_what_is_queued(backend: Backend) {
     site.serve(&[]).ended(&queued, "complete");
 }
 
-/// Answers with the time at which it was called.
-struct Paced(ToolSpec, Arc<VirtualClock>);
-
-#[async_trait]
-impl Tool for Paced {
-    fn spec(&self) -> &ToolSpec {
-        &self.0
-    }
-
-    async fn attempt(&self, _: &Value, _: &Attempt<'_>) -> Result<Value, Fault> {
-        Ok(json!(self.1.now()))
-    }
-}
-
-fn pace_and_cache_are_shared(backend: Backend) {
-    let (site, clock) = (Site::healthy(backend), Arc::new(VirtualClock::default()));
-    let mut spec = ToolSpec::new("paced", "Is paced.", Effect::Read);
-    (spec.pace, spec.cache_for) = (Some(Duration::from_millis(400)), Some(Duration::from_secs(60)));
-    let waits = ["a", "b", "a"].map(|argument| {
-        let model = scripted_model([Turn::call([("paced", json!({"of": argument}))]), Turn::say("Done.")]);
-        let agent = Agent::builder("paced", model).tool(Paced(spec.clone(), clock.clone())).build().unwrap();
-        tokio::runtime::Runtime::new().unwrap().block_on(async {
-            let runtime = Runtime::new(Store::open(&site.store).await.unwrap()).with_clock(clock.clone());
-            let result = runtime.run(&agent, "When?".into()).await.unwrap();
-            assert_eq!(result.outcome, Outcome::Complete);
-            result.duration_seconds
-        })
-    });
-    assert_eq!(waits, [0.0, 0.4, 0.0]);
-}
-
 mod postgres_connections {
     use super::*;
 
@@ -111,11 +75,12 @@ mod postgres_connections {
         let site = Site::healthy(Backend::Postgres);
         let server = site.serve(&[]);
         server.ended(&server.submit(), "complete");
-        site.sql(
-            "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
+        site.database
+            .sql(
+                "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
              WHERE application_name = current_setting('application_name') AND pid <> pg_backend_pid()",
-        )
-        .unwrap();
+            )
+            .unwrap();
         server.ended(&server.submit(), "complete");
         assert_eq!(site.lab.counts(), (2, 4));
     }

@@ -117,7 +117,7 @@ fn a_job_that_keeps_crashing_its_worker_is_set_aside(backend: Backend) {
 
 fn a_job_set_aside_in_a_write_goes_to_a_person(backend: Backend) {
     let (site, front, id) = killed_in_a_write(backend);
-    site.sql("UPDATE runs SET takes = 5").unwrap();
+    site.database.sql("UPDATE runs SET takes = 5").unwrap();
     let _worker = site.worker(&[]);
     let result = front.ended(&id, "needs_human");
     assert!(result["message"].as_str().unwrap().contains("INV-1001"), "{result}");
@@ -131,7 +131,7 @@ fn suspects_run_one_at_a_time(backend: Backend) {
     let site = Site::new(backend, with_hanging_model(globex(), |earlier| earlier == 0));
     let front = site.front();
     let suspects = [front.submit(), front.submit()];
-    site.sql("UPDATE runs SET takes = 3").unwrap();
+    site.database.sql("UPDATE runs SET takes = 3").unwrap();
     let _worker = site.worker(&[]);
     site.lab.model.wait_for(1);
     front.ended(&front.submit(), "complete");
@@ -245,14 +245,14 @@ fn a_run_goes_on_after_the_store_failed(backend: Backend) {
     let server = site.serve(&[]);
     let id = server.submit();
     site.lab.api.wait_for(1);
-    site.sql("ALTER TABLE runs RENAME TO away").unwrap();
+    site.database.sql("ALTER TABLE runs RENAME TO away").unwrap();
     gate.open();
     wait_until("the commit to fail", || server.log().contains("could not finish a run"));
     assert_eq!(server.post("/api/v1/runs", &question()).0, 503);
     let metrics = server.text("/metrics");
     assert!(metrics.contains("candor_store_up 0") && !metrics.contains("candor_jobs_queued"), "{metrics}");
 
-    site.sql("ALTER TABLE away RENAME TO runs").unwrap();
+    site.database.sql("ALTER TABLE away RENAME TO runs").unwrap();
     server.ended(&id, "complete");
     assert_eq!((server.listed(""), site.lab.counts()), (vec![id], (2, 2)));
 }

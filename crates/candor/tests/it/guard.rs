@@ -1,14 +1,11 @@
 //! No answer without evidence, and none that the evidence does not support.
 
+use std::sync::Arc;
+
+use candor::SystemClock;
 use serde_json::{Value, json};
 
-use crate::support::*;
-
-fn expiring_after(calls: usize) -> impl Fn(&Request, usize) -> Reply {
-    move |request, earlier| {
-        if earlier < calls { invoices(request) } else { Reply::text(401, "token expired at gate 7") }
-    }
-}
+use crate::lab::*;
 
 #[test]
 fn an_expired_credential_ends_in_a_refusal_and_reworded_calls_are_not_sent() {
@@ -32,7 +29,7 @@ fn an_expired_credential_ends_in_a_refusal_and_reworded_calls_are_not_sent() {
         "{message}"
     );
     assert!(message.contains("Retrieved: get_invoices for ACME; get_invoices for Globex."), "{message}");
-    assert!(!ran.stdout.contains("2,000"));
+    assert!(!ran.shows("2,000"));
     assert!(lab.model.requests().iter().all(|request| !request.body.contains("gate 7")));
     assert!(lab.told()[2..].iter().all(|told| *told == lab.told()[2] && told.contains("do not guess")));
 }
@@ -94,7 +91,7 @@ fn the_model_can_give_up_and_its_reason_is_checked_too() {
         let lab = Lab::healthy(AGENT, vec![look_up(&["ACME"]), giving_up]);
         let ran = lab.ask();
         assert_eq!(gaps(&ran.ended("refused")), json!([["model", "missing", null, 0]]));
-        assert_eq!(ran.stdout.contains(reason), shown);
+        assert_eq!(ran.shows(reason), shown);
         assert_eq!(lab.counts(), (1, 2));
     }
 }
@@ -111,8 +108,8 @@ fn false_claims_get_one_repair_and_are_then_refused() {
         let ran = lab.ask();
         assert_eq!(gaps(&ran.ended("refused"))[1], json!(["model", "unsupported", null, 0]), "{claim}");
         assert_eq!(lab.counts(), (3, 3));
-        assert!(!ran.stdout.contains(claim));
-        assert!(lab.candor(&["runs", "show", "last"]).stdout.contains(claim));
+        assert!(!ran.shows(claim));
+        assert!(lab.journal(&ran).contains(claim));
     }
 }
 
@@ -161,8 +158,9 @@ fn a_model_that_loops_meets_each_limit() {
         ("usd = 0.005", "model", (2, 2)),
     ];
     for (limit, tool, counts) in limits {
-        let lab = Lab::healthy(&format!("{AGENT}\n[limits]\n{limit}"), vec![look_up(&["ACME"])]);
-        let result = Ran::of(lab.asking().env("AGENT_MODEL_PRICE", "2/10")).ended("refused");
+        let lab = Lab::healthy(&format!("{AGENT}\n[limits]\n{limit}"), vec![look_up(&["ACME"])])
+            .with("AGENT_MODEL_PRICE", "2/10");
+        let result = lab.ask().ended("refused");
         assert_eq!(gaps(&result), json!([[tool, "limit", null, 0]]), "{limit}");
         assert_eq!(lab.counts(), counts, "{limit}");
     }
@@ -175,6 +173,9 @@ fn the_time_limit_cuts_a_hanging_call_short() {
         Server::start(|_, _| Reply::Drop),
         Server::start(|_, _| Reply::Hang),
     );
-    assert_eq!(gaps(&lab.ask().ended("refused")), json!([["model", "limit", null, 1]]));
+    assert_eq!(
+        gaps(&lab.ask_on(Arc::new(SystemClock)).unwrap().ended("refused")),
+        json!([["model", "limit", null, 1]])
+    );
     assert_eq!(lab.counts(), (0, 1));
 }

@@ -1,15 +1,16 @@
 //! Recorded conversations of an airline's support agent, from τ-bench (Sierra, MIT licence).
 
+use std::collections::BTreeMap;
+
 use super::*;
 
 #[test]
 #[ignore = "reads CANDOR_TEST_DATA"]
 fn solved_runs_pass_turn_by_turn() {
-    let folder = std::env::var("CANDOR_TEST_DATA").expect("CANDOR_TEST_DATA names the data folder");
-    let file = std::fs::read_to_string(format!("{folder}/transcripts/airline.jsonl")).unwrap();
+    let file = std::fs::read_to_string(candor_testkit::shared_data("transcripts/airline.jsonl")).unwrap();
     let runs = file.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let runs: Vec<Value> = runs.filter(|run| run["solved"] == true).collect();
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     let (mut tally, mut stopped) = (BTreeMap::<String, usize>::new(), std::collections::BTreeSet::new());
     for run in &runs {
         let messages = run["messages"].as_array().unwrap();

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::lab::*;
 
 fn paying_agent(keys: &str) -> String {
     without_require().replace("method = \"POST\"", &format!("method = \"POST\"\n{keys}"))
@@ -13,10 +13,6 @@ fn paying_agent(keys: &str) -> String {
 /// A model that pays again whatever it is told.
 fn insistent() -> Vec<Value> {
     vec![pay("INV-1001"), pay("INV-1001"), say("INV-1001 is paid.")]
-}
-
-fn first_payment_meets(reply: Reply) -> impl Fn(&Request, usize) -> Reply {
-    move |request, earlier| if earlier == 0 { reply.clone() } else { invoices(request) }
 }
 
 #[test]
@@ -31,34 +27,17 @@ fn a_write_that_may_have_been_applied_stops_the_run() {
         Reply::login_page(),
         see_other,
     ] {
-        let lab = Lab::new(&paying_agent("timeout = \"2s\""), first_payment_meets(reply), insistent());
-        let result = lab.ask().ended("needs_human");
+        let lab = Lab::new(&paying_agent("timeout = \"2s\""), first_meets(reply), insistent());
+        let ran = lab.ask();
+        let result = ran.ended("needs_human");
         assert_eq!(result["gaps"][0]["class"], "ambiguous");
         assert_eq!(result["answer"], Value::Null);
         let request = format!("POST {}/payments {{\"invoice\":\"INV-1001\"}}", lab.api.url);
         assert!(result["message"].as_str().unwrap().contains(&request), "{result}");
 
-        lab.candor(&["runs", "resume", "last", "--json"]).ended("needs_human");
-        assert_eq!(Ran::of(&mut lab.bare_command(&["runs", "replay", "last"])).code, 0);
+        lab.resume(&ran).ended("needs_human");
+        assert_eq!(lab.replay(&ran), [""; 0]);
         assert_eq!(lab.counts(), (1, 1));
-    }
-}
-
-#[test]
-fn a_person_resolves_it_and_the_run_goes_on() {
-    for (finding, payments) in [("--applied", 1), ("--not-applied", 2)] {
-        let lab = Lab::new(&paying_agent(""), first_payment_meets(Reply::Drop), insistent());
-        lab.ask().ended("needs_human");
-
-        assert_eq!(lab.candor(&["runs", "resolve", "last", finding]).code, 0);
-        let second_opinion = lab.candor(&["runs", "resolve", "last", "--not-applied"]);
-        let result = lab.candor(&["runs", "resume", "last", "--json"]).ended("complete");
-
-        assert_eq!(second_opinion.code, 2);
-        assert!(second_opinion.stderr.contains("no write that waits for a person"));
-        assert_eq!(gaps(&result), json!([]));
-        assert_eq!(lab.counts(), (payments, 3));
-        assert_eq!(lab.candor(&["runs", "replay", "last"]).code, 0);
     }
 }
 
@@ -71,7 +50,7 @@ fn a_write_that_was_certainly_not_applied_is_retried_or_fails_plainly() {
         (login, "refused", 1),
     ];
     for (reply, outcome, sent) in cases {
-        let lab = Lab::new(&paying_agent(""), first_payment_meets(reply), insistent());
+        let lab = Lab::new(&paying_agent(""), first_meets(reply), insistent());
         lab.ask().ended(outcome);
         assert_eq!(lab.api.count(), sent);
     }
@@ -80,7 +59,7 @@ fn a_write_that_was_certainly_not_applied_is_retried_or_fails_plainly() {
 #[test]
 fn a_write_that_found_no_server_is_not_ambiguous() {
     let lab = Lab::healthy(&paying_agent(""), vec![pay("INV-1001"), say("Done.")]);
-    let result = Ran::of(lab.asking().env("INVOICE_API", "http://127.0.0.1:0")).ended("refused");
+    let result = lab.with("INVOICE_API", "http://127.0.0.1:0").ask().ended("refused");
     assert_eq!(gaps(&result), json!([["pay_invoice", "transient", null, 3]]));
 }
 
@@ -135,8 +114,7 @@ fn an_empty_acknowledgement_is_a_success() {
 #[test]
 fn a_rejected_write_is_not_made_good_by_another_and_the_refusal_names_what_was_done() {
     let script = vec![pay("INV-1001"), pay("INV-1002"), say("I have paid INV-1001 and INV-1002.")];
-    let lab =
-        Lab::new(&paying_agent(""), first_payment_meets(Reply::text(422, "insufficient funds")), script);
+    let lab = Lab::new(&paying_agent(""), first_meets(Reply::text(422, "insufficient funds")), script);
     let message = lab.ask().ended("refused")["message"].to_string();
     assert!(
         message.contains("Retrieved: nothing.\\nDone, and not undone: pay_invoice for INV-1002."),

@@ -1,10 +1,10 @@
-//! Against a server made with the official Python SDK, over both transports and in both revisions.
+//! MCP tools, against a server made with the official Python SDK, over both transports and in both revisions.
 
 use std::process::{Child, Command};
 
+use candor_testkit::crm::{HEAD, READ, find};
 use serde_json::{Value, json};
 
-use super::{HEAD, READ, find};
 use crate::support::*;
 
 const SERVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp_server.py");
@@ -18,7 +18,7 @@ struct Crm {
 
 impl Crm {
     fn new((transport, revision): (&str, &str), keys: &str, script: Vec<Value>) -> Self {
-        let python = std::env::var("CANDOR_TEST_PYTHON").expect("CANDOR_TEST_PYTHON names an interpreter");
+        let python = python();
         let (words, lab) = ([&python, SERVER, transport, revision], Lab::healthy("", script));
         let mut command = Command::new(&python);
         command.args(&words[1..]).env_clear().current_dir(lab.path(""));

@@ -1,27 +1,9 @@
 //! MCP tools, against a server that misbehaves on demand.
 
-mod python;
-
+use candor_testkit::crm::*;
 use serde_json::{Value, json};
 
-use crate::support::*;
-
-const HEAD: &str = "name = \"contacts\"\nmodel = \"openai:scripted\"\n\n[[mcp]]\nname = \"crm\"\n";
-
-fn agent(keys: &str) -> String {
-    let headers = "headers = { Authorization = \"Bearer ${INVOICE_TOKEN}\" }";
-    format!("{HEAD}url = \"${{INVOICE_API}}/mcp\"\n{headers}\n{keys}")
-}
-
-fn tool(name: &str) -> Value {
-    let credit = json!({"type": "object", "required": ["credit"]});
-    let name_only = json!({"type": "object", "properties": {"name": {"type": "string"}}});
-    json!({"name": name, "inputSchema": name_only, "outputSchema": credit, "annotations": {"readOnlyHint": true}})
-}
-
-fn result(request: &Request, result: Value) -> Reply {
-    Reply::json(json!({"jsonrpc": "2.0", "id": request.json()["id"], "result": result}))
-}
+use crate::lab::*;
 
 fn error(request: &Request, code: i32) -> Reply {
     let error = json!({"code": code, "message": "raw words"});
@@ -36,47 +18,15 @@ fn is_error(request: &Request) -> Reply {
     result(request, json!({"content": [{"type": "text", "text": "raw words"}], "isError": true}))
 }
 
-/// A 2025-11-25 server with sessions. Its first page of tools is empty, and so is the cursor of the second.
-fn crm(tools: &[&str], call: impl Fn(&Request) -> Reply) -> impl Fn(&Request, usize) -> Reply {
-    move |request, _| {
-        let message = if request.method == "POST" { request.json() } else { json!({"method": "end"}) };
-        match message["method"].as_str().unwrap() {
-            "server/discover" => Reply::text(400, "no session"),
-            "initialize" => {
-                let us = json!({"name": "crm", "version": "1"});
-                result(
-                    request,
-                    json!({"protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": us}),
-                )
-                .header("mcp-session-id", "s")
-            }
-            "tools/list" if message["params"]["cursor"] == "" => {
-                result(request, json!({"tools": tools.iter().map(|name| tool(name)).collect::<Vec<_>>()}))
-            }
-            "tools/list" => result(request, json!({"tools": [], "nextCursor": ""})),
-            "tools/call" => call(request),
-            _ => Reply::text(202, ""),
-        }
-    }
-}
-
 fn sent(lab: &Lab, method: &str) -> usize {
     lab.api.requests().iter().filter(|request| request.body.contains(&format!("\"{method}\""))).count()
 }
-
-fn find(name: &str) -> Value {
-    call(&[("crm_find", json!({"name": name}))])
-}
-
-const FIND: &[&str] = &["crm.find"];
-const READ: &str = "read_only = [\"crm.find\"]\n";
 
 type Misbehaviour = fn(&Request) -> Reply;
 
 #[test]
 fn each_failure_has_its_class_and_a_write_is_sent_again_only_if_it_was_turned_away() {
-    let cut_stream: Misbehaviour =
-        |_| Reply::text(200, "id: 1\ndata:\n\n").header("content-type", "text/event-stream");
+    let cut_stream: Misbehaviour = |_| Reply::stream("id: 1\ndata:\n\n");
     let asks: Misbehaviour =
         |request| result(request, json!({"resultType": "input_required", "requestState": "x"}));
     let off_schema: Misbehaviour = |request| result(request, json!({"content": [], "structuredContent": {}}));
@@ -133,7 +83,7 @@ fn a_forgotten_session_is_opened_again_by_a_counted_attempt() {
     let lab = Lab::new(&agent(""), crm(FIND, reply), vec![find("ACME"), say("ACME has $1,240.")]);
     lab.ask().ended("complete");
     assert_eq!((sent(&lab, "initialize"), sent(&lab, "tools/call")), (2, 2));
-    assert_eq!(lab.candor(&["stats", "--json"]).json()["retries_per_run"], 1.0);
+    assert_eq!(lab.stats()["retries_per_run"], 1.0);
 }
 
 #[test]
@@ -164,7 +114,7 @@ fn a_server_that_is_down_or_rejects_us_is_a_counted_refusal() {
         let lab = Lab::new(&agent(READ), move |request, _| reply(request), vec![say("All is well.")]);
         let ran = lab.ask();
         assert_eq!((gaps(&ran.ended("refused")), lab.model.count()), (json!([gap]), 0));
-        assert_eq!(lab.candor(&["stats", "--json"]).json()["refusals"], 1);
+        assert_eq!(lab.stats()["refusals"], 1);
         assert!(!format!("{ran:?}{}", lab.stored()).contains(TOKEN));
     }
 }
@@ -193,8 +143,8 @@ fn mistakes_in_the_file_name_their_line() {
     ];
     for (file, message) in cases {
         let lab = Lab::new(&file, crm(&["crm.find", "crm/find"], found), Vec::new());
-        let ran = lab.ask();
-        assert!(ran.code == 2 && ran.stderr.contains(message), "{ran:?}");
+        let mistake = lab.mistake();
+        assert!(mistake.contains(message), "{mistake}");
         assert_eq!(lab.model.count(), 0);
     }
 }

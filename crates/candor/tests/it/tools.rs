@@ -4,7 +4,7 @@ use std::sync::Barrier;
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::lab::*;
 
 fn one_lookup() -> Vec<Value> {
     vec![look_up(&["Globex"]), say("Done.")]
@@ -35,7 +35,7 @@ fn each_fault_on_a_read_gets_its_class_and_attempts() {
         (Reply::login_page(), json!(["permanent", 200, 1])),
         (Reply::json(json!({"error": "no"})), json!(["permanent", 200, 1])),
         (Reply::Endless, json!(["limit", 200, 1])),
-        (Reply::text(200, &deep), json!(["limit", null, 1])),
+        (Reply::text(200, deep), json!(["limit", null, 1])),
     ];
     std::thread::scope(|scope| {
         for (reply, expected) in faults {
@@ -108,7 +108,7 @@ fn bad_arguments_are_not_sent_and_the_model_can_correct_them() {
 #[test]
 fn a_rejection_by_the_service_reaches_the_model_shortened() {
     let api = |request: &Request, earlier| {
-        if earlier == 0 { Reply::text(400, &"use the short name ".repeat(500)) } else { invoices(request) }
+        if earlier == 0 { Reply::text(400, "use the short name ".repeat(500)) } else { invoices(request) }
     };
     let lab = Lab::new(
         AGENT,
@@ -182,7 +182,7 @@ fn a_file_can_give_statuses_and_replies_its_own_meaning() {
 #[test]
 fn a_secret_that_an_error_echoes_in_escapes_is_masked() {
     let echoed = TOKEN.replace('+', "\\u002B");
-    let reply = Reply::text(400, &format!(r#"{{"header": "{echoed}"}}"#));
+    let reply = Reply::text(400, format!(r#"{{"header": "{echoed}"}}"#));
     let lab = Lab::new(AGENT, move |_, _| reply.clone(), vec![look_up(&["ACME"]), say("I could not.")]);
     lab.ask().ended("refused");
     let told = lab.told().concat();

@@ -2,11 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::*;
-
-fn with_model(answer: impl Fn(&Request, usize) -> Reply + Send + Sync + 'static) -> Lab {
-    Lab::with_servers(AGENT, Server::start(|request, _| invoices(request)), Server::start(answer))
-}
+use crate::lab::*;
 
 #[test]
 fn an_unusable_reply_or_a_failing_service_is_a_refusal() {
@@ -32,7 +28,7 @@ fn an_unusable_reply_or_a_failing_service_is_a_refusal() {
         (Reply::text(200, "{\"choices\": [{"), json!(["transient", 200, 3])),
     ];
     for (reply, expected) in cases {
-        let lab = with_model(move |_, _| reply.clone());
+        let lab = Lab::with_model(AGENT, move |_, _| reply.clone());
         assert_eq!(
             gaps(&lab.ask().ended("refused")),
             json!([["model", expected[0], expected[1], expected[2]]])
@@ -45,7 +41,7 @@ fn an_unusable_reply_or_a_failing_service_is_a_refusal() {
 fn anthropic_gets_error_flags_and_its_thinking_back_and_is_priced() {
     let thinking = json!({"type": "thinking", "thinking": "", "signature": "c2ln"});
     let sent_back = thinking.clone();
-    let lab = with_model(move |_, earlier| {
+    let lab = Lab::with_model(AGENT, move |_, earlier| {
         let lookup = |id: &str, customer: &str| json!({"type": "tool_use", "id": id, "name": "get_invoices", "input": {"customer": customer}});
         let (content, stop) = match earlier {
             0 => (json!([thinking, lookup("a", "Globex"), lookup("b", "Nobody")]), "tool_use"),
@@ -54,9 +50,9 @@ fn anthropic_gets_error_flags_and_its_thinking_back_and_is_priced() {
         Reply::json(
             json!({"type": "message", "content": content, "stop_reason": stop, "usage": {"input_tokens": 1000, "output_tokens": 50}}),
         )
-    });
+    }).with("AGENT_MODEL", "claude-sonnet-5-6");
 
-    let result = Ran::of(lab.asking().env("AGENT_MODEL", "claude-sonnet-5-6")).ended("partial");
+    let result = lab.ask().ended("partial");
 
     assert_eq!(result["usage"], json!({"input_tokens": 2000, "output_tokens": 100, "cost_usd": 0.005}));
     let [_, second] = &lab.model.requests()[..] else { panic!("not two requests") };
@@ -64,30 +60,4 @@ fn anthropic_gets_error_flags_and_its_thinking_back_and_is_priced() {
     let messages = &second.json()["messages"];
     assert_eq!(messages[1]["content"][0], sent_back);
     assert_eq!(messages[2]["content"][1]["is_error"], true);
-}
-
-#[test]
-fn the_flag_beats_the_variable_and_can_choose_the_responses_api() {
-    let lab = with_model(|_, earlier| {
-        let output = match earlier {
-            0 => {
-                json!({"type": "function_call", "call_id": "a", "name": "get_invoices", "arguments": "{\"customer\": \"Globex\"}"})
-            }
-            _ => {
-                json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Globex owes $875.25."}]})
-            }
-        };
-        Reply::json(json!({"status": "completed", "output": [output]}))
-    });
-
-    let result = Ran::of(
-        lab.asking().env("AGENT_MODEL", "anthropic:other").args(["--model", "openai-responses:local"]),
-    )
-    .ended("complete");
-
-    assert_eq!(result["usage"]["estimated"], true);
-    assert_eq!(
-        lab.model.requests().iter().map(|request| request.target.as_str()).collect::<Vec<_>>(),
-        ["/v1/responses"; 2]
-    );
 }

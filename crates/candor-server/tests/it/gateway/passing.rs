@@ -1,10 +1,11 @@
 //! What passes through untouched, and what is turned away.
 
+use candor::Secret;
+
 use super::*;
 
 fn before(file: &str, reply: Reply) -> Gateway {
-    let model = Server::start(move |_, _| reply.clone());
-    Gateway::start(Lab::with_servers(file, Server::start(|request, _| invoices(request)), model), &[])
+    Gateway::start(Lab::with_model(file, move |_, _| reply.clone()), |_| {})
 }
 
 fn hello() -> Value {
@@ -27,7 +28,8 @@ fn requests_credentials_errors_and_other_routes_pass_unchanged() {
             (got.status, got.body.as_str(), got.headers["retry-after"].as_str()),
             (429, "slow  down", "7")
         );
-        let Request { method, target, headers, body: received } = gateway.lab.model.requests().pop().unwrap();
+        let Request { method, target, headers, body: received, .. } =
+            gateway.lab.model.requests().pop().unwrap();
         assert_eq!((format!("{method} {target}"), received), (line.to_owned(), body.to_owned()));
         assert!(
             headers["authorization"] == "Bearer theirs"
@@ -84,14 +86,13 @@ fn a_bad_request_gets_the_apis_own_error_and_is_not_sent() {
 
 #[test]
 fn an_upstream_that_breaks_off_is_an_error_and_never_a_short_answer() {
-    let stream = |text: &str| Reply::text(200, text).header("content-type", "text/event-stream");
     let begun = events("Secret words").split_inclusive("\n\n").next().unwrap().to_owned();
     let failing =
         format!("{begun}data: {}\n\n", json!({"error": {"type": "server_error", "message": "oops"}}));
     let truncated = json!({"choices": [{"finish_reason": "length", "message": {"content": "Secret words"}}]});
     let cases = [
-        (stream(&begun), 502),
-        (stream(&failing), 502),
+        (Reply::stream(&begun), 502),
+        (Reply::stream(&failing), 502),
         (Reply::CutOff, 502),
         (Reply::Drop, 502),
         (Reply::login_page(), 502),
@@ -113,8 +114,9 @@ fn an_upstream_that_breaks_off_is_an_error_and_never_a_short_answer() {
 #[test]
 fn our_key_goes_in_its_own_header_and_no_further() {
     let lab = Lab::healthy(&minimal(""), vec![say("Hello.")]);
-    std::fs::write(lab.path(".env"), "CANDOR_API_KEY=synthetic-gateway-key").unwrap();
-    let (gateway, line, body) = (Gateway::start(lab, &[]), format!("POST {CHAT}"), hello().to_string());
+    let gateway =
+        Gateway::start(lab, |options| options.security.key = Some(Secret::new("synthetic-gateway-key")));
+    let (line, body) = (format!("POST {CHAT}"), hello().to_string());
     let misplaced = gateway.send(&line, "authorization: Bearer synthetic-gateway-key\r\n", &body);
     assert_eq!((misplaced.status, &misplaced.json()["error"]["type"]), (401, &json!("authentication_error")));
     let open = ["GET /health", "GET /metrics", "POST /mcp"].map(|line| gateway.send(line, "", "").status);
@@ -123,26 +125,4 @@ fn our_key_goes_in_its_own_header_and_no_further() {
     assert_eq!((gateway.send(&line, key, &body).status, gateway.lab.model.count()), (200, 1));
     assert!(!gateway.lab.model.requests()[0].headers.contains_key("candor-key"));
     assert_eq!(gateway.send("GET /operations", key, "").status, 200);
-}
-
-#[test]
-fn mistakes_are_caught_before_it_listens() {
-    let cases = [
-        ("name = \"a\"".to_owned(), "a=401", "add a table [gateway]"),
-        (minimal("stor_text = false"), "a=401", "agent.toml:5: unknown field `stor_text`"),
-        (minimal("failure_patterns = ['(']"), "a=401", "agent.toml:5: regex parse error"),
-        (minimal("").replace("${OPENAI_BASE_URL}", "localhost"), "a=401", "agent.toml:3: write an http"),
-        (minimal(""), "a=200@0", "write TOOL=FAULT@N"),
-    ];
-    for (file, fault, message) in cases {
-        let ran = Lab::healthy(&file, Vec::new()).candor(&[
-            "gateway",
-            "agent.toml",
-            "--listen",
-            "127.0.0.1:0",
-            "--fault",
-            fault,
-        ]);
-        assert!(ran.code == 2 && ran.stderr.contains(message), "{ran:?}");
-    }
 }

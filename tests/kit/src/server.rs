@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
+use crate::waiting::wait_until;
+
 #[derive(Debug, Clone)]
 pub struct Request {
     pub method: String,
@@ -15,6 +17,8 @@ pub struct Request {
     /// Names are in lower case.
     pub headers: BTreeMap<String, String>,
     pub body: String,
+    /// The body as it came, for one that is not text.
+    pub bytes: Vec<u8>,
 }
 
 impl Request {
@@ -42,11 +46,15 @@ pub enum Reply {
 
 impl Reply {
     pub fn json(body: Value) -> Self {
-        Self::text(200, &body.to_string()).header("content-type", "application/json")
+        Self::text(200, body.to_string()).header("content-type", "application/json")
     }
 
-    pub fn text(status: u16, body: &str) -> Self {
-        Self::Http { status, headers: Vec::new(), body: body.to_owned() }
+    pub fn text(status: u16, body: impl Into<String>) -> Self {
+        Self::Http { status, headers: Vec::new(), body: body.into() }
+    }
+
+    pub fn stream(events: &str) -> Self {
+        Self::text(200, events).header("content-type", "text/event-stream")
     }
 
     pub fn login_page() -> Self {
@@ -56,6 +64,14 @@ impl Reply {
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
         if let Self::Http { headers, .. } = &mut self {
             headers.push((name, value.to_owned()));
+        }
+        self
+    }
+
+    /// Half of the body, under its own length, as a proxy passes on a reply that broke off.
+    pub fn shortened(mut self) -> Self {
+        if let Self::Http { body, .. } = &mut self {
+            body.truncate(body.len() / 2);
         }
         self
     }
@@ -117,7 +133,7 @@ impl Server {
     }
 
     pub fn wait_for(&self, requests: usize) {
-        super::wait_until(&format!("{requests} requests"), || self.count() >= requests);
+        wait_until(&format!("{requests} requests"), || self.count() >= requests);
     }
 }
 
@@ -130,6 +146,8 @@ fn read(stream: &TcpStream) -> Option<Request> {
         |line: &String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
     let headers: BTreeMap<String, String> = head.iter().skip(1).filter_map(header).collect();
     let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
-    let body = std::io::read_to_string(reader.take(length)).ok()?;
-    Some(Request { method: first.next()?, target: first.next()?, headers, body })
+    let mut bytes = vec![0; length];
+    reader.read_exact(&mut bytes).ok()?;
+    let body = String::from_utf8_lossy(&bytes).into_owned();
+    Some(Request { method: first.next()?, target: first.next()?, headers, body, bytes })
 }

@@ -2,11 +2,9 @@
 
 use super::*;
 
-const EXPIRED: &str = "Error: HTTP 401";
-
 #[test]
 fn an_invented_figure_is_refused_in_each_apis_own_form_streamed_or_not() {
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     let recorded = |name: &str| {
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../candor-wire/tests/recorded");
         std::fs::read_to_string(format!("{folder}/{name}")).unwrap().replace("\"Hi\"", "\"It is $1,240.\"")
@@ -39,18 +37,17 @@ fn an_invented_figure_is_refused_in_each_apis_own_form_streamed_or_not() {
 #[test]
 fn a_failed_lookup_refuses_or_gives_a_notice_and_is_counted() {
     let honest = "ACME owes $1,240. I could not look up Globex.";
-    let strict = Gateway::echoing(&minimal("[guard]\nrequire = [\"get_invoices\"]"), &[]);
+    let strict = Gateway::echoing(&minimal("[guard]\nrequire = [\"get_invoices\"]"));
     let refused = strict.chat(&acme_then(EXPIRED), say(honest));
     assert_eq!(refused.verdict(), (424, "refused"));
     assert!(refused.body.contains("get_invoices for Globex: the credential was rejected"), "{refused:?}");
     assert_eq!(strict.runs(1)[0]["id"], refused.headers["candor-run"]);
-    let stats = strict.lab.candor(&["stats", "--json"]).json();
+    let stats = strict.send("GET /api/v1/stats", "", "").json();
     assert_eq!((&stats["refusals"], &stats["failures"][0]["status"]), (&json!(1), &json!(401)));
     let counted = "candor_runs_total{agent=\"invoices\",outcome=\"refused\"} 1";
     wait_until("the metrics", || strict.send("GET /metrics", "", "").body.contains(counted));
-    assert_eq!(strict.lab.candor(&["runs", "show", "last"]).code, 0);
 
-    let lenient = Gateway::echoing(&minimal(""), &[]);
+    let lenient = Gateway::echoing(&minimal(""));
     let partial = lenient.chat(&acme_then(EXPIRED), say(honest));
     let text = partial.json()["choices"][0]["message"]["content"].as_str().unwrap().to_owned();
     assert!(partial.verdict() == (200, "partial") && text.starts_with("Notice:") && text.ends_with(honest));
@@ -63,19 +60,19 @@ fn a_failed_lookup_refuses_or_gives_a_notice_and_is_counted() {
 #[test]
 fn only_final_answers_are_judged_and_the_guard_counts_from_the_users_last_message() {
     let require = "[guard]\nrequire = [\"get_invoices\"]";
-    let gateway = Gateway::echoing(&minimal(require), &[]);
+    let gateway = Gateway::echoing(&minimal(require));
     assert_eq!(gateway.chat(&acme_then(EXPIRED), look_up(&["Initech"])).verdict(), (200, ""));
     let later = [acme_then(EXPIRED), vec![user("And ACME again?")]].concat();
     assert_eq!(gateway.chat(&later, say("ACME owes $1,240.")).verdict(), (200, "complete"));
     assert_eq!(gateway.chat(&later, say("Globex owes $1,240.")).status, 424);
 
-    let every_turn = Gateway::echoing(&minimal(&format!("require_every_turn = true\n{require}")), &[]);
+    let every_turn = Gateway::echoing(&minimal(&format!("require_every_turn = true\n{require}")));
     assert_eq!(every_turn.chat(&later, say("ACME owes $1,240.")).status, 424);
 }
 
 #[test]
 fn a_turn_whose_calls_all_failed_is_refused_unless_a_service_declined_in_a_conversation_with_evidence() {
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     let (earlier, declined) = (conversation(&[(look_up(&["ACME"]), ACME)]), "Error: that invoice is locked");
     for (earlier, result, outcome) in
         [(&earlier[..], declined, "partial"), (&earlier, EXPIRED, "refused"), (&[], declined, "refused")]
@@ -87,7 +84,7 @@ fn a_turn_whose_calls_all_failed_is_refused_unless_a_service_declined_in_a_conve
 
 #[test]
 fn a_call_that_broke_its_schema_is_cleared_by_a_correction_however_the_failure_is_worded() {
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     let tools = json!([{"function": {"name": "get_invoices", "parameters": {"required": ["customer"]}}}]);
     for (arguments, outcome) in
         [(json!({"client": "Globex"}), "complete"), (json!({"customer": "Globex"}), "partial")]
@@ -108,23 +105,22 @@ fn a_reminder_beside_tool_results_begins_no_new_run() {
         {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "is_error": true}, {"type": "text", "text": "Be brief."}]},
     ]);
     let reply = json!({"content": [{"type": "text", "text": "All is well."}], "stop_reason": "end_turn"});
-    let got = Gateway::echoing(&minimal(""), &[])
-        .post("/v1/messages", &json!({"messages": messages, "reply": reply}));
+    let got =
+        Gateway::echoing(&minimal("")).post("/v1/messages", &json!({"messages": messages, "reply": reply}));
     assert_eq!(got.verdict(), (424, "refused"));
 }
 
 #[test]
 fn a_configured_pattern_tells_a_bare_error_from_data() {
     for (keys, outcome) in [("", "complete"), ("failure_patterns = ['^fetch failed']", "partial")] {
-        let got =
-            Gateway::echoing(&minimal(keys), &[]).chat(&acme_then("fetch failed"), say("ACME owes $1,240."));
+        let got = Gateway::echoing(&minimal(keys)).chat(&acme_then("fetch failed"), say("ACME owes $1,240."));
         assert_eq!(got.verdict(), (200, outcome));
     }
 }
 
 #[test]
 fn a_structured_answer_is_checked_and_never_goes_out_partial() {
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     let owes = |acme: u32, globex: u32| json!({"rows": [{"customer": "ACME", "amount_due": acme}, {"customer": "Globex", "amount_due": globex}]});
     let both = acme_then(r#"[{"amount_due": 875}]"#);
     let acme_only = json!({"customer": "ACME", "amount_due": 1240});
@@ -145,8 +141,7 @@ fn a_structured_answer_is_checked_and_never_goes_out_partial() {
 #[test]
 fn a_loop_stops_at_each_limit_before_more_is_spent() {
     for (limit, requests) in [("turns = 3", 3), ("tool_calls = 2", 3), ("tokens = 2100", 2)] {
-        let (gateway, mut rounds) =
-            (Gateway::echoing(&minimal(&format!("[limits]\n{limit}")), &[]), Vec::new());
+        let (gateway, mut rounds) = (Gateway::echoing(&minimal(&format!("[limits]\n{limit}"))), Vec::new());
         let stopped = loop {
             let got = gateway.chat(&conversation(&rounds), look_up(&["ACME"]));
             if got.status != 200 || rounds.len() > 5 {
@@ -166,8 +161,8 @@ fn a_loop_stops_at_each_limit_before_more_is_spent() {
 #[test]
 fn a_write_in_doubt_is_withheld_until_a_person_resolves_it() {
     let file = minimal(PAYING);
-    for (finding, repeat, answer) in [("--not-applied", 200, 424), ("--applied", 424, 200)] {
-        let gateway = Gateway::echoing(&file, &[]);
+    for (applied, repeat, answer) in [(false, 200, 424), (true, 424, 200)] {
+        let gateway = Gateway::echoing(&file);
         let timed_out = conversation(&[(pay("INV-1001"), "Error: timed out")]);
         let withheld = gateway.chat(&timed_out, pay(" inv-1001"));
         assert_eq!(withheld.verdict(), (424, "needs_human"));
@@ -182,8 +177,8 @@ fn a_write_in_doubt_is_withheld_until_a_person_resolves_it() {
 
         let run = &withheld.headers["candor-run"];
         assert!(withheld.body.contains(&format!("candor runs resolve {run}")));
-        assert_eq!(gateway.lab.candor(&["runs", "resolve", run, finding]).code, 0);
-        assert_eq!(gateway.lab.candor(&["runs", "resolve", run, finding]).code, 2);
+        assert!(gateway.resolve(run, applied));
+        assert!(!gateway.resolve(run, applied));
         assert_eq!(gateway.chat(&timed_out, pay("INV-1001")).status, repeat);
         assert_eq!(gateway.chat(&timed_out, say("It is paid.")).status, answer);
     }
@@ -197,7 +192,7 @@ fn response(id: &str, text: &str) -> Value {
 
 #[test]
 fn history_that_the_provider_keeps_is_used_if_we_saw_it_and_named_if_not() {
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     let asks = json!({"type": "function_call", "call_id": "a", "name": "get_invoices", "arguments": "{\"customer\":\"ACME\"}"});
     let first = json!({"input": "What does ACME owe?", "reply": {"id": "r1", "status": "completed", "output": [asks]}});
     assert_eq!(gateway.post("/v1/responses", &first).verdict(), (200, ""));
@@ -217,7 +212,7 @@ fn history_that_the_provider_keeps_is_used_if_we_saw_it_and_named_if_not() {
 
 #[test]
 fn a_tool_that_the_provider_ran_is_evidence() {
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     for (field, status) in [("output", 200), ("error", 424)] {
         let mut reply = response("r", "ACME owes $1,240.");
         let ran =
@@ -232,7 +227,7 @@ fn a_tool_that_the_provider_ran_is_evidence() {
 
 #[test]
 fn an_observer_changes_nothing_and_records_what_it_would_have_done() {
-    let gateway = Gateway::echoing(&minimal("[limits]\nturns = 3"), &["--observe"]);
+    let gateway = Gateway::start(echoing(&minimal("[limits]\nturns = 3")), |options| options.observe = true);
     let invented = "Globex owes $9,999.";
     let whole = gateway.chat(&acme_then(EXPIRED), say(invented));
     assert_eq!((whole.verdict(), &whole.json()["choices"][0]), ((200, "refused"), &say(invented)));
@@ -247,21 +242,8 @@ fn an_observer_changes_nothing_and_records_what_it_would_have_done() {
 }
 
 #[test]
-fn text_is_stored_only_if_wanted_and_credentials_never() {
-    for store_text in [true, false] {
-        let gateway = Gateway::echoing(&minimal(&format!("store_text = {store_text}")), &[]);
-        gateway.chat(&acme_then(&format!("{EXPIRED} for {MODEL_KEY}")), say("Globex owes $9,999."));
-        assert_eq!(gateway.runs(1)[0]["failed_calls"], 1);
-        wait_until("the log", || gateway.log().contains("without an answer"));
-        let kept = gateway.lab.stored() + &gateway.log();
-        assert_eq!(["Globex", "9,999", "our customers"].map(|text| kept.contains(text)), [store_text; 3]);
-        assert!(!kept.contains(MODEL_KEY));
-    }
-}
-
-#[test]
 fn a_fault_replaces_the_results_of_the_agents_own_tool() {
-    let gateway = Gateway::echoing(&minimal(""), &["--fault", "get_invoices=401@2"]);
+    let gateway = Gateway::failing(&minimal(""), "get_invoices=401@2");
     let got = gateway.chat(&acme_then(r#"[{"amount_due": 875}]"#), say("Globex owes $875."));
     assert_eq!((got.status, gateway.lab.told()), (424, vec![ACME.to_owned(), EXPIRED.to_owned()]));
 }
@@ -270,7 +252,7 @@ const PAYING: &str = "writes = [\"pay_invoice\"]\nsubject = { pay_invoice = \"in
 
 #[test]
 fn a_write_with_valid_arguments_stays_in_doubt_whatever_its_error_calls_them() {
-    let gateway = Gateway::echoing(&minimal(PAYING), &[]);
+    let gateway = Gateway::echoing(&minimal(PAYING));
     let messages = conversation(&[(pay("INV-1001"), "Error invoking tool 'pay_invoice': Field required")]);
     for (required, status) in [("invoice", 424), ("amount", 200)] {
         let tools = json!([{"function": {"name": "pay_invoice", "parameters": {"required": [required]}}}]);
@@ -281,14 +263,14 @@ fn a_write_with_valid_arguments_stays_in_doubt_whatever_its_error_calls_them() {
 
 #[test]
 fn a_doubt_outlasts_its_turn_and_is_not_settled_by_another_conversations() {
-    let gateway = Gateway::echoing(&minimal(PAYING), &[]);
+    let gateway = Gateway::echoing(&minimal(PAYING));
     let mut messages = conversation(&[(pay("INV-1001"), "Error: timed out")]);
     messages.push(user("Did it go through?"));
     let stopped = gateway.chat(&messages, say("Yes."));
     assert_eq!(stopped.verdict(), (424, "needs_human"));
     assert_eq!(gateway.chat(&messages, say("Yes.")).verdict(), (200, "partial"));
 
-    gateway.lab.candor(&["runs", "resolve", &stopped.headers["candor-run"], "--not-applied"]);
+    assert!(gateway.resolve(&stopped.headers["candor-run"], false));
     assert_eq!(gateway.chat(&messages, pay("INV-1001")).status, 200);
     messages[0] = user("Another customer's question.");
     assert_eq!(gateway.chat(&messages, pay("INV-1001")).verdict(), (424, "needs_human"));
@@ -296,7 +278,7 @@ fn a_doubt_outlasts_its_turn_and_is_not_settled_by_another_conversations() {
 
 #[test]
 fn a_total_that_an_earlier_answer_worked_out_may_be_repeated() {
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     for (total, status) in [("$355", 200), ("$365", 424)] {
         let mut messages = conversation(&[(look_up(&["ACME"]), r#"{"base_fare": 310, "seat_fee": 45}"#)]);
         let earlier = say(&format!("The fare is $310 and the seat is $45, for a total of {total}."));
@@ -307,7 +289,7 @@ fn a_total_that_an_earlier_answer_worked_out_may_be_repeated() {
 
 #[test]
 fn a_providers_search_is_evidence_if_its_results_are_shown_and_named_if_not() {
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     for (results, status) in [(json!([{"text": "The fee is $25."}]), 200), (Value::Null, 424)] {
         let mut reply = response("r", "The fee is $25.");
         let search =
@@ -324,7 +306,7 @@ fn a_providers_search_is_evidence_if_its_results_are_shown_and_named_if_not() {
 
 #[test]
 fn what_could_never_be_checked_is_not_sent() {
-    let gateway = Gateway::echoing(&minimal(""), &[]);
+    let gateway = Gateway::echoing(&minimal(""));
     assert_eq!(gateway.post(CHAT, &json!({"messages": [user("Hello")], "n": 2})).status, 400);
     assert_eq!(gateway.post("/v1/responses", &json!({"input": "Hello", "background": true})).status, 400);
     assert_eq!(gateway.lab.counts(), (0, 0));
