@@ -122,3 +122,8 @@ impl fmt::Display for Address {
         f.write_str(self.0.as_str().trim_end_matches('/'))
     }
 }
+
+/// The model that a setting names, unless that is `none`.
+pub(crate) fn named_model(setting: Option<&str>) -> Option<&str> {
+    setting.filter(|spec| spec.trim() != "none")
+}

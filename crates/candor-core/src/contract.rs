@@ -8,6 +8,7 @@ use crate::failure::Class;
 use crate::gap::Gap;
 use crate::ledger::Ledger;
 use crate::text::counted;
+use crate::unchecked::Unchecked;
 
 /// What becomes of an answer that fails the claim check.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,21 +27,23 @@ pub enum Claims {
 /// A proposed answer, with what the claim check found in it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Draft {
-    pub(crate) text: String,
-    unsupported: Vec<Unsupported>,
+    pub(crate) text: Unchecked,
+    pub(crate) unsupported: Vec<Unsupported>,
+    /// Why it is not in the form that was asked for.
+    pub(crate) unreadable: Option<String>,
     pub(crate) gaps: Vec<Gap>,
 }
 
 impl Draft {
-    /// Text that a model wrote, checked against `facts`.
-    pub fn check(text: impl Into<String>, facts: &Facts) -> Self {
-        let text = text.into();
-        Self { unsupported: candor_claims::check(&text, facts), text, gaps: Vec::new() }
+    /// Text that a model wrote, checked against `facts`, with no repair.
+    pub fn check(text: impl Into<Unchecked>, facts: &Facts) -> Self {
+        let text = text.into().0;
+        Self { unsupported: candor_claims::check(&text, facts), ..Self::rendered(text) }
     }
 
     /// Text that code rendered from evidence. The contract still applies; only the claim check is skipped.
     pub fn rendered(text: impl Into<String>) -> Self {
-        Self { text: text.into(), unsupported: Vec::new(), gaps: Vec::new() }
+        Self { text: Unchecked(text.into()), unsupported: Vec::new(), unreadable: None, gaps: Vec::new() }
     }
 
     /// Adds gaps that the agent's own code found. The outcome is then at best `partial`.
@@ -50,9 +53,9 @@ impl Draft {
         self
     }
 
-    /// The proposed text.
-    pub fn text(&self) -> &str {
-        &self.text
+    /// The proposed text, unless it failed its check.
+    pub fn text(&self) -> Option<&str> {
+        (self.unsupported.is_empty() && self.unreadable.is_none()).then_some(&self.text.0)
     }
 
     /// What the evidence does not support.
@@ -60,12 +63,18 @@ impl Draft {
         &self.unsupported
     }
 
-    /// Counts what failed the check without quoting it: rejected text belongs in the trace alone.
-    pub(crate) fn claim_gap(&self) -> Option<Gap> {
-        let count = u64::try_from(self.unsupported.len()).ok().filter(|count| *count > 0)?;
-        let detail =
-            format!("the answer holds {} that the evidence does not support", counted(count, "statement"));
-        Some(Gap::new(MODEL, Class::Unsupported, detail))
+    /// Why it failed its check, if it did. This quotes nothing: rejected text belongs in the trace alone.
+    pub fn fault(&self) -> Option<Gap> {
+        if self.unreadable.is_some() {
+            return Some(Gap::new(
+                MODEL,
+                Class::Permanent,
+                "its reply was not in the form that was asked for",
+            ));
+        }
+        let count = counted(self.unsupported.len() as u64, "statement");
+        let detail = format!("the answer holds {count} that the evidence does not support");
+        self.text().is_none().then(|| Gap::new(MODEL, Class::Unsupported, detail))
     }
 }
 
@@ -100,7 +109,6 @@ impl Contract {
     }
 
     /// For a turn of ordinary conversation, which needs no tool.
-    #[doc(hidden)]
     pub fn claims_only() -> Self {
         Self { requirement: Requirement::Nothing, ..Self::any_tool() }
     }
@@ -116,17 +124,22 @@ impl Contract {
         self.unmet(ledger, &ledger.gaps()).is_none()
     }
 
+    pub(crate) fn forbids(&self, draft: &Draft) -> bool {
+        self.claims == Claims::Enforce && draft.text().is_none()
+    }
+
     /// `None` if the contract is met; else the gaps that `failures` does not already name.
     pub(crate) fn unmet(&self, ledger: &Ledger, failures: &[Gap]) -> Option<Vec<Gap>> {
+        let in_doubt = failures.iter().any(|gap| gap.class == Class::Ambiguous);
         match &self.requirement {
-            Requirement::Nothing => None,
-            Requirement::AnyTool if ledger.calls().succeeded > 0 => None,
+            Requirement::Nothing => in_doubt.then(Vec::new),
+            Requirement::AnyTool if ledger.calls().succeeded > 0 && !in_doubt => None,
             Requirement::AnyTool if !failures.is_empty() => Some(Vec::new()),
             Requirement::AnyTool => {
                 Some(vec![Gap::new(MODEL, Class::Missing, "no tool was called, so there is no evidence")])
             }
             Requirement::Tools(tools) => {
-                let mut met = true;
+                let mut met = !in_doubt;
                 let mut never_called = Vec::new();
                 for tool in tools {
                     let succeeded = ledger.tool_calls().any(|call| call.tool == *tool && call.result.is_ok());

@@ -16,6 +16,11 @@ pub const PERMANENT_FAILURES_TO_CLOSE: usize = 3;
 /// How often in a row a caller may correct its arguments.
 pub const CORRECTIONS: usize = 3;
 
+/// Letter case and outer space do not tell subjects apart.
+pub fn subject_key(subject: &str) -> String {
+    subject.trim().to_lowercase()
+}
+
 /// One finished call. An empty result is evidence; a failure is not, and offers no value.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -31,12 +36,13 @@ pub struct Record {
     /// The evidence, or why there is none.
     pub result: Result<Arc<Value>, Failure>,
     /// Calls asked for together share a round: none of them came after another.
-    round: u32,
-    pub(crate) effect: Effect,
+    pub round: u32,
+    /// What the call does to the world.
+    pub effect: Effect,
 }
 
 impl Record {
-    #[doc(hidden)]
+    /// A read, asked for in `round`.
     pub fn new(
         round: u32,
         tool: String,
@@ -48,7 +54,7 @@ impl Record {
         Self { tool, subject, arguments, attempts, result, round, effect: Effect::Read }
     }
 
-    #[doc(hidden)]
+    /// Sets what the call does.
     #[must_use]
     pub fn with_effect(self, effect: Effect) -> Self {
         Self { effect, ..self }
@@ -58,9 +64,13 @@ impl Record {
         self.result.as_ref().err()
     }
 
-    /// Letter case and outer space do not tell subjects apart.
+    /// Whether it is a write that may or may not have been applied.
+    pub fn is_in_doubt(&self) -> bool {
+        self.failure().is_some_and(|failure| failure.class() == Class::Ambiguous)
+    }
+
     fn subject_key(&self) -> Option<String> {
-        Some(self.subject.as_ref()?.trim().to_lowercase())
+        self.subject.as_deref().map(subject_key)
     }
 
     fn is_about_the_same_as(&self, other: &Self) -> bool {
@@ -106,12 +116,12 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    #[doc(hidden)]
+    /// No calls yet.
     pub fn empty() -> Self {
         Self { records: Vec::new() }
     }
 
-    #[doc(hidden)]
+    /// Adds a finished call.
     pub fn push(&mut self, record: Record) {
         self.records.push(record);
     }
@@ -160,7 +170,6 @@ impl Ledger {
 
     /// A later success clears a rejected call, in case it was the correction. Where it was about something
     /// else, because the call was a write or `question` names both, the rejected subject is still unknown.
-    #[doc(hidden)]
     pub fn add_uncorrected_to(&self, facts: &mut Facts, question: &str) {
         let question = question.to_lowercase();
         for record in self.tool_calls().filter(|record| record.attempts > 0) {
@@ -188,7 +197,6 @@ impl Ledger {
     }
 
     /// Decides whether a call may be sent. `arguments` is `None` for the model, whose calls all differ.
-    #[doc(hidden)]
     pub fn admit(&self, tool: &str, arguments: Option<&Value>, effect: Effect, repeats: u32) -> Admission {
         let earlier: Vec<&Record> = self.records.iter().filter(|record| record.tool == tool).collect();
         let same: Vec<&Record> =

@@ -13,8 +13,10 @@ pub mod ledger;
 pub mod limits;
 pub mod outcome;
 pub mod retry;
+pub mod review;
 pub mod service;
 pub mod text;
+pub mod unchecked;
 
 /// The tool name under which model calls, and gaps in the model's text, are recorded.
 pub const MODEL: &str = "model";

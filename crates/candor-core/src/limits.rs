@@ -103,6 +103,11 @@ impl Budget {
         Self { limits, step: Allowance::NONE, turns: 0, tool_calls: 0, usage: Usage::NONE }
     }
 
+    /// The budget of a run that no graph drives, once it has taken `turns` that cost `usage`.
+    pub fn after(limits: Limits, turns: u32, usage: Usage) -> Self {
+        Self { limits, step: Allowance::new(u32::MAX, u32::MAX), turns, tool_calls: 0, usage }
+    }
+
     pub fn limits(&self) -> &Limits {
         &self.limits
     }

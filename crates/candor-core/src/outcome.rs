@@ -29,7 +29,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    #[doc(hidden)]
+    /// Each of them.
     pub const ALL: [Self; 4] = [Self::Complete, Self::Partial, Self::Refused, Self::NeedsHuman];
 
     /// The commands' exit code for this outcome.
@@ -106,31 +106,27 @@ pub struct Ending {
 
 impl Ending {
     /// The guard at the end of every run.
-    #[doc(hidden)]
     pub fn judge(contract: &Contract, ledger: &Ledger, draft: Draft) -> Self {
         let mut gaps = ledger.gaps();
         let unmet = contract.unmet(ledger, &gaps);
-        let claim_gap = draft.claim_gap().filter(|_| contract.claims != Claims::Off);
-        let refuse = unmet.is_some()
-            || claim_gap.is_some() && contract.claims == Claims::Enforce
-            || gaps.iter().any(|gap| gap.class == Class::Ambiguous);
+        let claim_gap = draft.fault().filter(|_| contract.claims != Claims::Off);
+        let refuse = unmet.is_some() || contract.forbids(&draft);
         gaps.extend(unmet.into_iter().flatten().chain(draft.gaps).chain(claim_gap));
         let body = if refuse {
             Body::Refused { message: refusal(ledger, &gaps) }
         } else if gaps.is_empty() {
-            Body::Complete { text: draft.text }
+            Body::Complete { text: draft.text.0 }
         } else {
             let missing: Vec<String> = gaps.iter().map(Gap::to_string).collect();
             Body::Partial {
                 notice: format!("Notice: this answer is partial. {}.", missing.join("; ")),
-                text: draft.text,
+                text: draft.text.0,
             }
         };
         Self { body, gaps }
     }
 
     /// Ends without an answer. `reasons` come on top of the calls that were left failed.
-    #[doc(hidden)]
     pub fn refuse(ledger: &Ledger, reasons: Vec<Gap>) -> Self {
         let mut gaps = ledger.gaps();
         gaps.extend(reasons);
@@ -138,7 +134,6 @@ impl Ending {
     }
 
     /// Stops for a person, who must verify `request`.
-    #[doc(hidden)]
     pub fn needs_human(ledger: &Ledger, request: &str) -> Self {
         let gaps = ledger.gaps();
         let unsure: Vec<String> =

@@ -1,15 +1,14 @@
 //! Replies that came with HTTP 200, which by itself promises nothing.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::call::{chat_call, function_call, responses_call};
 use crate::error::failure_within;
 use crate::json::Fields;
 use crate::message::{MAX_NESTING, nesting};
-use crate::{Api, Reply, ToolCall};
+use crate::{Api, Malformed, Reply, ToolCall, Unusable};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Tokens {
     /// All input, cached or not.
     pub input: u64,
@@ -20,39 +19,11 @@ pub struct Tokens {
 }
 
 /// An unusable reply is still paid for, so its tokens stand apart from it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Decoded {
     /// `None` if the server did not report them.
     pub tokens: Option<Tokens>,
     pub reply: Result<Reply, Unusable>,
-}
-
-/// A well-formed reply that is no answer, and whose tool calls must not run.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[serde(rename_all = "snake_case")]
-pub enum Unusable {
-    #[error("the model's reply was cut off at a token limit")]
-    Truncated,
-    #[error("the model declined to answer: {0}")]
-    Refused(String),
-    #[error("the model's reply was empty")]
-    Empty,
-    /// Any reason not known to mean "finished".
-    #[error("the model stopped without one finished reply: {0}")]
-    Stopped(String),
-    #[error("the model's server reported an error: {message}")]
-    Failed { retryable: bool, message: String },
-}
-
-/// A body that is not a reply of this API. It never quotes the body, which may hold anything.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("the model's reply could not be read: {0}")]
-pub struct Malformed(pub(crate) String);
-
-impl Malformed {
-    pub(crate) fn new(cause: impl Into<String>) -> Self {
-        Self(cause.into())
-    }
 }
 
 /// Reads a reply that was not streamed.

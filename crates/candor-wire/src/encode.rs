@@ -2,16 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::{Api, Arguments, Message, Reply, ToolDefinition};
+use crate::{Api, Arguments, Content, ToolCall, ToolDefinition, Transcript, Turn};
 
 const SCHEMA_NAME: &str = "reply";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Request<'a> {
     pub model: &'a str,
-    /// Left out if empty.
-    pub system: &'a str,
-    pub messages: &'a [Message],
+    pub transcript: &'a Transcript,
     pub tools: &'a [ToolDefinition],
     pub max_tokens: u32,
     /// The form of the reply's text. It is sent as it is, so it must keep to what providers enforce:
@@ -36,7 +34,11 @@ type Fields = Vec<(&'static str, Option<Value>)>;
 
 impl Request<'_> {
     fn system(&self) -> Option<Value> {
-        (!self.system.is_empty()).then(|| self.system.into())
+        let parts = self.transcript.turns().iter().filter_map(|turn| match &turn.content {
+            Content::Instructions(text) => Some(text.as_str()),
+            _ => None,
+        });
+        Some(parts.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty()).map(Value::from)
     }
 
     /// `None` if there are no tools, since OpenAI rejects an empty list.
@@ -44,11 +46,37 @@ impl Request<'_> {
         (!self.tools.is_empty()).then(|| self.tools.iter().map(define).collect())
     }
 
-    /// Compatible servers parse earlier arguments to fill their chat template, and fail the whole request
-    /// over broken ones. Such a turn is rebuilt, so that the model can still be told of its mistake.
-    fn can_resend(&self, reply: &Reply) -> bool {
-        let intact = || reply.tool_calls.iter().all(|call| matches!(call.arguments, Arguments::Json(_)));
-        !reply.native.is_null() && (self.official_host || intact())
+    /// The turns of each message, without the instructions.
+    fn messages(&self) -> impl Iterator<Item = &[Turn]> {
+        let together = |a: &Turn, b: &Turn| {
+            a.is_the_models() && b.is_the_models() || a.result().is_some() && b.result().is_some()
+        };
+        let is_instructions = |turn: &Turn| matches!(turn.content, Content::Instructions(_));
+        self.transcript.turns().chunk_by(together).filter(move |turns| !turns.iter().any(is_instructions))
+    }
+
+    /// A reply as it was received. Compatible servers parse earlier arguments to fill their chat template, and
+    /// fail the whole request over broken ones. Such a reply is rebuilt, so the model can be told of its mistake.
+    fn native<'t>(&self, turns: &'t [Turn]) -> Option<&'t Value> {
+        let intact =
+            turns.iter().filter_map(Turn::call).all(|call| matches!(call.arguments, Arguments::Json(_)));
+        turns.first()?.native.as_deref().filter(|_| self.official_host || intact)
+    }
+
+    fn id_of(&self, turn: &Turn) -> Option<&str> {
+        Some(&self.transcript.call_of(turn.result()?)?.id)
+    }
+}
+
+fn role(turns: &[Turn]) -> &'static str {
+    if turns.iter().any(Turn::is_the_models) { "assistant" } else { "user" }
+}
+
+fn text(turn: &Turn) -> &str {
+    match &turn.content {
+        Content::Instructions(text) | Content::User(text) | Content::Assistant(text) => text,
+        Content::Result(result) => &result.text,
+        Content::Call(_) => "",
     }
 }
 
@@ -60,29 +88,22 @@ fn rebuilt(arguments: &Arguments) -> Value {
 }
 
 fn anthropic(request: &Request) -> Fields {
-    let messages = request.messages.iter().map(|message| match message {
-        Message::User(text) => json!({"role": "user", "content": text}),
-        Message::Assistant(reply) if request.can_resend(reply) => {
-            json!({"role": "assistant", "content": reply.native})
+    let block = |turn: &Turn| match &turn.content {
+        Content::Call(ToolCall { id, name, arguments }) => {
+            json!({"type": "tool_use", "id": id, "name": name, "input": rebuilt(arguments)})
         }
-        Message::Assistant(reply) => {
-            let text = (!reply.text.is_empty()).then(|| json!({"type": "text", "text": reply.text}));
-            let calls = reply.tool_calls.iter().map(|call| {
-                json!({"type": "tool_use", "id": call.id, "name": call.name, "input": rebuilt(&call.arguments)})
-            });
-            json!({"role": "assistant", "content": Value::from_iter(text.into_iter().chain(calls))})
+        Content::Result(result) => {
+            let id = request.id_of(turn);
+            json!({"type": "tool_result", "tool_use_id": id, "content": result.text, "is_error": result.failed})
         }
-        Message::ToolResults(results) => {
-            let blocks = results.iter().map(|result| {
-                json!({
-                    "type": "tool_result",
-                    "tool_use_id": result.call_id,
-                    "content": result.text,
-                    "is_error": result.is_error,
-                })
-            });
-            json!({"role": "user", "content": Value::from_iter(blocks)})
-        }
+        _ => json!({"type": "text", "text": text(turn)}),
+    };
+    let messages = request.messages().map(|turns| {
+        let content = match turns {
+            [Turn { content: Content::User(text), .. }] => json!(text),
+            _ => request.native(turns).cloned().unwrap_or_else(|| turns.iter().map(block).collect()),
+        };
+        json!({"role": role(turns), "content": content})
     });
     let tools = request.tools(
         |tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}),
@@ -101,14 +122,14 @@ fn anthropic(request: &Request) -> Fields {
 fn chat(request: &Request) -> Fields {
     let mut messages =
         Vec::from_iter(request.system().map(|text| json!({"role": "system", "content": text})));
-    for message in request.messages {
-        match message {
-            Message::User(text) => messages.push(json!({"role": "user", "content": text})),
-            Message::Assistant(reply) if request.can_resend(reply) => messages.push(reply.native.clone()),
-            Message::Assistant(reply) => messages.push(chat_turn(reply)),
-            Message::ToolResults(results) => messages.extend(results.iter().map(
-                |result| json!({"role": "tool", "tool_call_id": result.call_id, "content": result.text}),
-            )),
+    let result = |turn| json!({"role": "tool", "tool_call_id": request.id_of(turn), "content": text(turn)});
+    for turns in request.messages() {
+        match request.native(turns) {
+            Some(native) => messages.push(native.clone()),
+            None if turns.iter().any(|turn| turn.result().is_some()) => {
+                messages.extend(turns.iter().map(result))
+            }
+            None => messages.push(chat_message(turns)),
         }
     }
     let tools = request.tools(|tool| {
@@ -130,29 +151,34 @@ fn chat(request: &Request) -> Fields {
     ]
 }
 
-fn chat_turn(reply: &Reply) -> Value {
-    if reply.tool_calls.is_empty() {
-        return json!({"role": "assistant", "content": reply.text});
-    }
-    let calls = reply.tool_calls.iter().map(|call| {
+fn chat_message(turns: &[Turn]) -> Value {
+    let (role, text) = (role(turns), String::from_iter(turns.iter().map(text)));
+    let calls = Vec::from_iter(turns.iter().filter_map(Turn::call).map(|call| {
         let function = json!({"name": call.name, "arguments": rebuilt(&call.arguments).to_string()});
         json!({"id": call.id, "type": "function", "function": function})
-    });
-    json!({"role": "assistant", "content": reply.text, "tool_calls": Value::from_iter(calls)})
+    }));
+    if calls.is_empty() {
+        return json!({"role": role, "content": text});
+    }
+    json!({"role": role, "content": text, "tool_calls": calls})
 }
 
 fn responses(request: &Request) -> Fields {
     let mut input = Vec::new();
-    for message in request.messages {
-        match message {
-            Message::User(text) => input.push(json!({"role": "user", "content": text})),
-            Message::Assistant(reply) => match &reply.native {
-                Value::Array(items) if request.can_resend(reply) => input.extend_from_slice(items),
-                _ => input.extend(responses_turn(reply)),
-            },
-            Message::ToolResults(results) => input.extend(results.iter().map(
-                |result| json!({"type": "function_call_output", "call_id": result.call_id, "output": result.text}),
-            )),
+    for turns in request.messages() {
+        let item = |turn: &Turn| match &turn.content {
+            Content::Call(ToolCall { id, name, arguments }) => {
+                let arguments = rebuilt(arguments).to_string();
+                json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments})
+            }
+            Content::Result(result) => {
+                json!({"type": "function_call_output", "call_id": request.id_of(turn), "output": result.text})
+            }
+            _ => json!({"role": role(turns), "content": text(turn)}),
+        };
+        match request.native(turns) {
+            Some(Value::Array(items)) => input.extend_from_slice(items),
+            _ => input.extend(turns.iter().map(item)),
         }
     }
     // Strict mode would make every optional argument compulsory.
@@ -179,13 +205,4 @@ fn responses(request: &Request) -> Fields {
         ("store", Some(false.into())),
         ("include", request.official_host.then(|| json!(["reasoning.encrypted_content"]))),
     ]
-}
-
-fn responses_turn(reply: &Reply) -> impl Iterator<Item = Value> {
-    let text = (!reply.text.is_empty()).then(|| json!({"role": "assistant", "content": reply.text}));
-    let calls = reply.tool_calls.iter().map(|call| {
-        let arguments = rebuilt(&call.arguments).to_string();
-        json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments})
-    });
-    text.into_iter().chain(calls)
 }

@@ -1,10 +1,9 @@
 //! Error bodies. They are sorted by type and code, never by wording, which providers change.
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::Api;
 use crate::json::Fields;
-use crate::{Api, Unusable};
 
 const QUOTA_SPENT: &[&str] = &[
     "billing_error",
@@ -30,12 +29,28 @@ const PASSING: &[&str] = &[
     "unavailable_error",
 ];
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ApiError {
     /// The server's own words. They may echo the credential.
     pub message: String,
     /// Waiting will not help, even if the status was 429.
     pub quota_spent: bool,
+}
+
+/// A well-formed reply that is no answer, and whose tool calls must not run.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Unusable {
+    #[error("the model's reply was cut off at a token limit")]
+    Truncated,
+    #[error("the model declined to answer: {0}")]
+    Refused(String),
+    #[error("the model's reply was empty")]
+    Empty,
+    /// Any reason not known to mean "finished".
+    #[error("the model stopped without one finished reply: {0}")]
+    Stopped(String),
+    #[error("the model's server reported an error: {message}")]
+    Failed { retryable: bool, message: String },
 }
 
 /// Reads the body of an error status from any provider or compatible server.

@@ -2,7 +2,16 @@
 
 use serde_json::Value;
 
-use crate::Malformed;
+/// A body that is not a reply of this API. It never quotes the body, which may hold anything.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the model's reply could not be read: {0}")]
+pub struct Malformed(pub(crate) String);
+
+impl Malformed {
+    pub(crate) fn new(cause: impl Into<String>) -> Self {
+        Self(cause.into())
+    }
+}
 
 pub(crate) trait Fields {
     /// The field, unless it is absent or null: servers differ in which they send.

@@ -1,27 +1,29 @@
 //! Internal to Candor: the model APIs' messages as types. No stable API.
 //!
 //! This crate does no I/O and holds no policy. For Anthropic Messages, OpenAI Chat Completions and
-//! OpenAI Responses, it serves three callers:
+//! OpenAI Responses, it serves three callers with one [`Transcript`]:
 //!
 //! - a client, which writes requests ([`encode`]) and reads replies ([`decode`], [`decode_error`]);
-//! - an auditor, who reads what another agent sent ([`conversation`]);
+//! - an auditor, who reads what another agent sent ([`Transcript::read`]);
 //! - a gateway, which holds a reply back ([`Buffered`]) or refuses it ([`encode_error`]).
 
 mod api;
 mod buffered;
 mod call;
-pub mod conversation;
 mod decode;
 mod encode;
 mod error;
 mod json;
 mod message;
 mod price;
+mod transcript;
 
 pub use api::Api;
 pub use buffered::Buffered;
-pub use decode::{Decoded, Malformed, Tokens, Unusable, decode};
+pub use decode::{Decoded, Tokens, decode};
 pub use encode::{Request, encode};
-pub use error::{ApiError, decode_error, encode_error};
-pub use message::{Arguments, Message, Reply, ToolCall, ToolDefinition, ToolResult};
+pub use error::{ApiError, Unusable, decode_error, encode_error};
+pub use json::Malformed;
+pub use message::{Arguments, Reply, ToolCall, ToolDefinition};
 pub use price::{Price, price};
+pub use transcript::{Content, ToolResult, Transcript, Turn, Unreadable, is_providers_evidence};

@@ -1,4 +1,4 @@
-//! A conversation as the runtime holds it. Journals store these types, so their serialised form is fixed.
+//! A model's reply, and the tools that it calls. Journals store these types, so their serialised form is fixed.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -56,14 +56,6 @@ pub(crate) fn nesting(value: &Value) -> usize {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ToolResult {
-    pub call_id: String,
-    pub text: String,
-    /// Only Anthropic's API carries this flag, so `text` must say it too.
-    pub is_error: bool,
-}
-
 /// A finished assistant turn.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
@@ -74,11 +66,9 @@ pub struct Reply {
     pub native: Value,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Message {
-    User(String),
-    Assistant(Reply),
-    /// One result for each call of the turn before.
-    ToolResults(Vec<ToolResult>),
+impl Reply {
+    /// A reply that no provider sent.
+    pub fn new(text: impl Into<String>, tool_calls: Vec<ToolCall>) -> Self {
+        Self { text: text.into(), tool_calls, native: Value::Null }
+    }
 }

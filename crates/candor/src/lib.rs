@@ -63,7 +63,7 @@ mod workflow;
 pub use async_trait::async_trait;
 /// The body of an HTTP request or response.
 pub use bytes::Bytes;
-pub use candor_claims::{Facts, Kind as ClaimKind, Unsupported, check_quote};
+pub use candor_claims::{Facts, Kind as ClaimKind, Unsupported, check, check_quote};
 pub use candor_core::MODEL;
 pub use candor_core::contract::{Claims, Contract, Draft};
 pub use candor_core::failure::{Cause, Class, Effect, Failure, Fault};
@@ -72,7 +72,9 @@ pub use candor_core::graph::{Allowance, Graph, GraphBuilder, GraphError, Node};
 pub use candor_core::ledger::{Calls, Ledger, Record};
 pub use candor_core::limits::{Limits, Usage, WorstCase};
 pub use candor_core::outcome::{Ending, Outcome};
+pub use candor_core::review::{Checker, Decision, Findings, Policy, Repair, Review, review};
 pub use candor_core::text;
+pub use candor_core::unchecked::Unchecked;
 pub use candor_store::StoreError;
 pub use http;
 

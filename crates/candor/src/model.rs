@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use candor_core::failure::{Cause, Class, Fault};
 use candor_core::limits::{TokenPrice, Usage};
-use candor_wire::{Api, Message, Price, Reply, ToolDefinition, Unusable};
+use candor_wire::{Api, Price, Reply, ToolDefinition, Transcript, Unusable};
 use serde_json::Value;
 
 use crate::environment::Environment;
@@ -21,7 +21,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(180);
 /// Low for prose and about right for JSON, so that a budget errs towards stopping early.
 const BYTES_PER_TOKEN: usize = 3;
 
-pub(crate) type Script = dyn Fn(&[Message]) -> Result<Reply, Fault> + Send + Sync;
+pub(crate) type Script = dyn Fn(&Transcript) -> Result<Reply, Fault> + Send + Sync;
 
 /// A model, and how to reach it.
 #[derive(Clone)]
@@ -51,45 +51,53 @@ struct Remote {
 /// One request to a model.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Conversation<'a> {
-    pub system: &'a str,
-    pub messages: &'a [Message],
+    pub transcript: &'a Transcript,
     pub tools: &'a [ToolDefinition],
     pub schema: Option<&'a Value>,
 }
 
 impl Model {
-    /// The model that `spec` names: `anthropic:NAME` (or a bare `claude-…`), `openai:NAME` or
-    /// `openai-responses:NAME`; `none` gives `None`.
+    /// A model on Anthropic's Messages API, at `ANTHROPIC_BASE_URL` with `ANTHROPIC_API_KEY`.
     ///
-    /// Its address and key come from `ANTHROPIC_BASE_URL` and `ANTHROPIC_API_KEY`, or `OPENAI_BASE_URL`
-    /// and `OPENAI_API_KEY`. `AGENT_MAX_TOKENS`, `AGENT_MODEL_TIMEOUT` and `AGENT_MODEL_PRICE` apply too.
-    pub fn from_spec(spec: &str, environment: &Environment) -> Result<Option<Self>, Error> {
+    /// `AGENT_MAX_TOKENS`, `AGENT_MODEL_TIMEOUT` and `AGENT_MODEL_PRICE` apply to every real model.
+    pub fn anthropic(name: &str, environment: &Environment) -> Result<Self, Error> {
+        Self::from_spec(&format!("anthropic:{name}"), environment)
+    }
+
+    /// A model on the Chat Completions API, at `OPENAI_BASE_URL` with `OPENAI_API_KEY`.
+    pub fn openai(name: &str, environment: &Environment) -> Result<Self, Error> {
+        Self::from_spec(&format!("openai:{name}"), environment)
+    }
+
+    /// As [`openai`](Self::openai), on the Responses API.
+    pub fn openai_responses(name: &str, environment: &Environment) -> Result<Self, Error> {
+        Self::from_spec(&format!("openai-responses:{name}"), environment)
+    }
+
+    /// The model that a user's setting names: `anthropic:NAME` (or a bare `claude-…`), `openai:NAME` or
+    /// `openai-responses:NAME`.
+    pub fn from_spec(spec: &str, environment: &Environment) -> Result<Self, Error> {
         let model = Self::without_key_check(spec, environment)?;
-        if let Some(Self { backend: Backend::Remote(remote), .. }) = &model
-            && remote.official_host
-            && remote.key.is_none()
-        {
-            let (_, key, _) = variables(remote.api);
+        if let Backend::Remote(Remote { api, official_host: true, key: None, .. }) = &model.backend {
+            let (_, key, _) = variables(*api);
             return Err(Error::Config(format!("the model {spec} needs a key: set {key}")));
         }
         Ok(model)
     }
 
     /// As [`from_spec`](Self::from_spec), for a model that will not be called, as in a plan or a replay.
-    pub fn without_key_check(spec: &str, environment: &Environment) -> Result<Option<Self>, Error> {
-        let (api, provider, name) = match spec.trim().split_once(':') {
-            None if spec.trim() == "none" => return Ok(None),
-            None if spec.trim().starts_with("claude-") => (Api::Anthropic, "anthropic", spec.trim()),
-            Some((provider @ "anthropic", name)) if !name.is_empty() => (Api::Anthropic, provider, name),
-            Some((provider @ "openai", name)) if !name.is_empty() => (Api::ChatCompletions, provider, name),
-            Some((provider @ "openai-responses", name)) if !name.is_empty() => {
-                (Api::Responses, provider, name)
-            }
-            _ => {
-                let forms = "anthropic:NAME, openai:NAME, openai-responses:NAME or none";
-                return Err(Error::Config(format!("`{spec}` names no model; write {forms}")));
-            }
-        };
+    pub fn without_key_check(spec: &str, environment: &Environment) -> Result<Self, Error> {
+        let bare = spec.trim().starts_with("claude-").then(|| ("anthropic", spec.trim()));
+        let (api, provider, name) =
+            match spec.trim().split_once(':').or(bare).filter(|(_, name)| !name.is_empty()) {
+                Some((provider @ "anthropic", name)) => (Api::Anthropic, provider, name),
+                Some((provider @ "openai", name)) => (Api::ChatCompletions, provider, name),
+                Some((provider @ "openai-responses", name)) => (Api::Responses, provider, name),
+                _ => {
+                    let forms = "anthropic:NAME, openai:NAME or openai-responses:NAME";
+                    return Err(Error::Config(format!("`{spec}` names no model; write {forms}")));
+                }
+            };
         let (base_variable, key_variable, official) = variables(api);
         let base = environment.get(base_variable).unwrap_or(official).trim_end_matches('/');
         let endpoint = url::Url::parse(&format!("{base}{}", api.path()))
@@ -108,7 +116,7 @@ impl Model {
             .map_or(DEFAULT_TIMEOUT, Into::into);
         let reply_tokens = environment.parse::<std::num::NonZeroU32>("AGENT_MAX_TOKENS")?;
         let price = environment.parse::<StatedPrice>("AGENT_MODEL_PRICE")?.map(|stated| stated.0);
-        Ok(Some(Self {
+        Ok(Self {
             spec: format!("{provider}:{name}"),
             backend: Backend::Remote(Remote {
                 api,
@@ -120,7 +128,7 @@ impl Model {
             price: price.or_else(|| candor_wire::price(name)),
             reply_tokens: reply_tokens.map_or(DEFAULT_REPLY_TOKENS, Into::into),
             timeout,
-        }))
+        })
     }
 
     pub(crate) fn scripted(script: Arc<Script>) -> Self {
@@ -162,8 +170,7 @@ impl Model {
         self.reply_tokens
     }
 
-    /// A limit on money that could not be kept is an error, not a warning.
-    #[doc(hidden)]
+    /// Fails if the price is not known, since a limit on money could then not be kept.
     pub fn require_price(&self) -> Result<(), Error> {
         let advice = "set AGENT_MODEL_PRICE, as in 2/10 for US dollars per million input and output tokens";
         let unknown =
@@ -184,7 +191,7 @@ impl Model {
     ) -> (Result<Reply, Fault>, Option<Usage>) {
         let remote = match &self.backend {
             Backend::Remote(remote) => remote,
-            Backend::Scripted(script) => return (script(conversation.messages), None),
+            Backend::Scripted(script) => return (script(conversation.transcript), None),
         };
         let (decoded, reply_bytes) = match remote.exchange(conversation, max_tokens, attempt).await {
             Ok(answered) => answered,
@@ -217,17 +224,10 @@ impl Remote {
         max_tokens: u32,
         attempt: &Attempt<'_>,
     ) -> Result<(candor_wire::Decoded, usize), Fault> {
-        let Conversation { system, messages, tools, schema } = conversation;
+        let Conversation { transcript, tools, schema } = conversation;
         let official_host = self.official_host;
-        let body = candor_wire::Request {
-            model: &self.name,
-            system,
-            messages,
-            tools,
-            max_tokens,
-            schema,
-            official_host,
-        };
+        let body =
+            candor_wire::Request { model: &self.name, transcript, tools, max_tokens, schema, official_host };
         let mut request =
             http::Request::post(self.endpoint.as_str()).header("content-type", "application/json");
         for (name, value) in self.api.headers(self.key.as_ref().map(Secret::expose), official_host) {
@@ -265,14 +265,7 @@ impl Remote {
 
 impl Conversation<'_> {
     pub fn estimated_tokens(&self) -> u64 {
-        let message = |message: &Message| match message {
-            Message::User(text) => text.len(),
-            Message::Assistant(reply) => reply.text.len() + json_length(&reply.tool_calls),
-            Message::ToolResults(results) => results.iter().map(|result| result.text.len()).sum(),
-        };
-        tokens_in(
-            self.system.len() + json_length(&self.tools) + self.messages.iter().map(message).sum::<usize>(),
-        )
+        tokens_in(self.transcript.text_bytes() + json_length(&self.tools))
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use candor_core::failure::{Cause, Fault};
-use candor_wire::{Arguments, Message, Reply, ToolCall};
+use candor_wire::{Arguments, Reply, ToolCall};
 use serde_json::Value;
 
 pub use crate::drill::{Drill, DrillCase, Simulation, drill, simulate};
@@ -44,7 +44,7 @@ pub struct Turn(Result<Reply, Fault>);
 impl Turn {
     /// The model answers.
     pub fn say(text: &str) -> Self {
-        Self(Ok(Reply { text: text.to_owned(), tool_calls: Vec::new(), native: Value::Null }))
+        Self(Ok(Reply::new(text, Vec::new())))
     }
 
     /// The model asks for tools, by name and with arguments.
@@ -54,11 +54,7 @@ impl Turn {
             name: name.to_owned(),
             arguments: Arguments::Json(arguments),
         };
-        Self(Ok(Reply {
-            text: String::new(),
-            tool_calls: calls.into_iter().zip(0..).map(call).collect(),
-            native: Value::Null,
-        }))
+        Self(Ok(Reply::new("", calls.into_iter().zip(0..).map(call).collect())))
     }
 
     /// The model's service fails.
@@ -72,8 +68,8 @@ impl Turn {
 /// It keeps its place by the length of the conversation, so it serves any number of runs, and resumed ones.
 pub fn scripted_model(turns: impl IntoIterator<Item = Turn>) -> Model {
     let turns: Vec<Turn> = turns.into_iter().collect();
-    Model::scripted(Arc::new(move |messages| {
-        let taken = messages.iter().filter(|message| matches!(message, Message::Assistant(_))).count();
+    Model::scripted(Arc::new(move |transcript| {
+        let taken = (0..transcript.turns().len()).filter(|index| transcript.opens_reply(*index)).count();
         let turn = turns.get(taken).or(turns.last());
         turn.map_or_else(|| Err(Fault::new(Cause::Unreadable, "the script is empty")), |turn| turn.0.clone())
     }))

@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use self::state::State;
 use crate::literature::PubMed;
 use crate::result::Fields;
-use crate::settings::{FileAccess, Settings};
+use crate::settings::{FileAccess, Settings, named_model};
 use crate::sources::FILES;
 use crate::sources::fetch::MAX_CALLS;
 use crate::sources::files::{Progress, ReadResults, WHOLE_FOLDER};
@@ -161,12 +161,13 @@ impl Analyst {
     fn build(
         settings: Settings,
         environment: &Environment,
-        connect: fn(&str, &Environment) -> Result<Option<Model>, Error>,
+        connect: fn(&str, &Environment) -> Result<Model, Error>,
         catalog: Option<Catalog>,
         progress: Progress,
     ) -> Result<Self, Error> {
         let environment = environment.clone().or(settings.model_variables.iter().collect());
-        let model = settings.model.as_deref().map(|spec| connect(spec, &environment)).transpose()?.flatten();
+        let model =
+            named_model(settings.model.as_deref()).map(|spec| connect(spec, &environment)).transpose()?;
         let pipeline_key = key(&environment, "PIPELINE_API_KEY")?;
         let pipeline =
             Route::ALL.map(|route| Arc::new(PipelineTool::new(route, &settings, pipeline_key.clone())));
@@ -277,7 +278,7 @@ impl Workflow for Analyst {
             Step::Query => self.query(state, context).await.map(Next::Go),
             Step::Search => self.search(state, context).await.map(Next::Go),
             Step::Write => self.write(state, context).await.map(Next::Go),
-            Step::Check => steps::check(state, context).map(Next::Go),
+            Step::Check => steps::check(&self.contract(state), state, context).map(Next::Go),
             Step::Report => self.report(state, context),
             Step::Refuse => self.refuse(state, context),
         }

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use bioagent_qc::{Assessment, Evidence, SampleId, Task};
 use bioagent_report::{Literature, Prose, Report};
-use candor::{Facts, Gap, Halt};
+use candor::{Facts, Gap, Halt, Repair, Unchecked};
 
 use crate::literature::Search;
 use crate::sources::fetch::Fetch;
-use crate::writing::Rejection;
 
 pub struct State {
     pub(super) sample: SampleId,
@@ -33,11 +32,12 @@ pub(super) struct Judged {
     pub search: Option<Search>,
     pub literature: Literature,
     /// A reply of the model that awaits its check, with the facts that the model was shown.
-    pub draft: Option<(String, Facts)>,
+    pub draft: Option<(Unchecked, Facts)>,
     /// What has passed the check so far.
     pub prose: Option<Prose>,
     /// Why the latest draft did not pass whole.
-    pub rejection: Option<Rejection>,
+    pub fault: Option<Gap>,
+    pub repair: Option<Repair>,
     /// How many were checked, for the gap. The graph is what limits them.
     pub drafts: u32,
 }

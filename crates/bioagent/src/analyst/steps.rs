@@ -3,9 +3,10 @@
 use bioagent_qc::pipeline::join;
 use bioagent_qc::{Assessment, Criteria, Missing, Tool, judge};
 use bioagent_report::{Analysis, Literature, NotSearched, Provenance, Refusal, Report};
-use candor::{Call, Class, Context, Draft, Gap, Halt, Next, Prompt, Record};
+use candor::{
+    Call, Class, Context, Contract, Decision, Draft, Gap, Halt, Next, Policy, Prompt, Record, Review,
+};
 use serde::Deserialize;
-use serde_json::json;
 
 use super::state::{Judged, State, out_of_order};
 use super::{Analyst, Step};
@@ -15,7 +16,7 @@ use crate::sources::fetch::Pass;
 use crate::sources::files::{self, Found};
 use crate::sources::{FILES, RUNS};
 use crate::stored::{BASIS_NOTE, Basis, REPORT_NOTE, VERDICT_NOTE};
-use crate::writing::{self, Brief, Review};
+use crate::writing::{self, Brief, ProseChecker};
 
 impl Analyst {
     pub(super) async fn fetch(&self, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
@@ -78,7 +79,8 @@ impl Analyst {
             literature: Literature::NotSearched(skipped.unwrap_or(NotSearched::TurnedOff)),
             draft: None,
             prose: None,
-            rejection: None,
+            fault: None,
+            repair: None,
             drafts: 0,
         });
         if skipped.is_none() || self.model.is_some() {
@@ -126,21 +128,18 @@ impl Analyst {
             _ => &[],
         };
         let brief = Brief::new(&judged.assessment, &judged.evidence, papers);
-        let request = match &judged.rejection {
-            Some(rejection) => format!("{}\n\n{}", brief.text(), rejection.repair_request()),
-            None => brief.text(),
-        };
-        let schema = writing::report_schema();
+        let (request, schema) = (brief.text(), writing::report_schema());
         let prompt = Prompt::new("the report", writing::REPORT_INSTRUCTIONS, &request).with_schema(&schema);
-        let Ok(reply) = context.ask(prompt).await? else { return Ok(Step::Report) };
+        let Ok(reply) = context.ask(prompt.repairing(judged.repair.as_ref())).await else {
+            return Ok(Step::Report);
+        };
         judged.draft = Some((reply, brief.facts));
         Ok(Step::Check)
     }
 
     pub(super) fn report(&self, state: &mut State, context: &mut Context<'_>) -> Result<Next<Step>, Halt> {
-        let judged = state.judged()?;
-        let rejected = judged.rejection.take().map(|rejection| rejection.gap(judged.drafts));
-        state.gaps.extend(rejected);
+        let fault = state.judged()?.fault.take();
+        state.gaps.extend(fault);
         let report = self.analysis(state, context)?;
         // The model's prose has had its check; the rest is code's own.
         let draft = Draft::rendered(finish(state, report, context)?);
@@ -208,16 +207,18 @@ impl Analyst {
     }
 }
 
-pub(super) fn check(state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
+pub(super) fn check(contract: &Contract, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
     let judged = state.judged()?;
     let (reply, facts) = judged.draft.take().ok_or_else(|| out_of_order("a draft"))?;
-    let Review { kept, rejection } = writing::review(reply, &facts);
+    let checker = ProseChecker(&facts);
+    let Review { decision, draft, kept, .. } =
+        context.review(reply, contract, Policy::new(&checker).with_repair(writing::REPAIR))?;
     // A repair that made things worse does not undo what the first draft got right.
     judged.prose = kept.or(judged.prose.take());
-    judged.rejection = rejection;
     judged.drafts += 1;
-    let Some(rejection) = &judged.rejection else { return Ok(Step::Report) };
-    context.note("rejected_draft", rejection)?;
+    judged.fault = writing::fault(&draft, judged.drafts);
+    let Decision::Repair(repair) = decision else { return Ok(Step::Report) };
+    judged.repair = Some(repair);
     Ok(Step::Write)
 }
 
@@ -229,13 +230,13 @@ async fn propose_query(judged: &Judged, context: &mut Context<'_>) -> Result<Opt
     }
     let (request, schema) = (writing::query_request(&judged.assessment), writing::query_schema());
     let prompt = Prompt::new("the search query", writing::QUERY_INSTRUCTIONS, &request).with_schema(&schema);
-    let Ok(reply) = context.ask(prompt).await? else { return Ok(None) };
-    let query = writing::read_object(&reply).and_then(|Proposal { query }| {
+    let Ok(reply) = context.ask(prompt).await else { return Ok(None) };
+    let query = reply.parse().map_err(|error| error.to_string()).and_then(|Proposal { query }| {
         Query::from_model(&query, &judged.evidence)
             .ok_or_else(|| "it is too long, or none of it may be sent".to_owned())
     });
     if let Err(reason) = &query {
-        context.note("rejected_query", &json!({"text": reply, "reason": reason}))?;
+        context.note_rejected("rejected_query", &reply, reason)?;
     }
     Ok(query.ok())
 }

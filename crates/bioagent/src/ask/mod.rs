@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 use self::steps::State;
 use self::subject::ReadAnalysis;
 pub use self::what_if::{Changes, RunChange, ThresholdChange, WhatIf, what_if};
-use crate::Settings;
+use crate::settings::{Settings, named_model};
 
 /// The `kind`, and the name, under which questions are stored.
 pub const ASK_KIND: &str = "bioagent-ask";
@@ -140,9 +140,9 @@ impl Asker {
 
     fn build(config: Config, environment: &Environment, store: Option<Store>) -> Result<Self, Error> {
         let stored = config.model_variables.iter().collect();
-        let model = match (config.model.as_deref(), &store) {
-            (Some(spec), Some(_)) => Model::from_spec(spec, &environment.clone().or(stored))?,
-            (Some(spec), None) => Model::without_key_check(spec, &stored)?,
+        let model = match (named_model(config.model.as_deref()), &store) {
+            (Some(spec), Some(_)) => Some(Model::from_spec(spec, &environment.clone().or(stored))?),
+            (Some(spec), None) => Some(Model::without_key_check(spec, &stored)?),
             (None, _) => None,
         };
         Ok(Self { config, graph: graph()?, model, read: Arc::new(ReadAnalysis::new(store)) })
@@ -206,7 +206,7 @@ impl Workflow for Asker {
         match step {
             Step::Read => self.read(state, context).await.map(Next::Go),
             Step::Converse => self.converse(state, context).await.map(Next::Go),
-            Step::Check => state.check(context).map(Next::Go),
+            Step::Check => self.check(state, context).map(Next::Go),
             Step::Answer => state.answer().map(Next::Answer),
             Step::Refuse => Ok(Next::Refuse(state.reasons())),
         }

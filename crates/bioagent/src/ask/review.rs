@@ -2,7 +2,7 @@
 
 use bioagent_qc::Assessment;
 use bioagent_report::Literature;
-use candor::{ClaimKind, Draft, Facts, Ledger, Unsupported};
+use candor::{Checker, ClaimKind, Facts, Findings, Ledger, Unsupported, check};
 use serde_json::json;
 
 use super::sections::{Section, Topic};
@@ -11,34 +11,45 @@ use super::tools::{Reading, read};
 use super::what_if::WhatIf;
 use crate::writing::Brief;
 
-pub(super) struct Review {
-    pub unsupported: Vec<Unsupported>,
+/// A statement stands if it is true of the analysis or of one of the what-ifs.
+pub(super) struct Worlds {
+    real: Facts,
+    supposed: Vec<Facts>,
     pub what_ifs: Vec<WhatIf>,
 }
 
-/// A statement stands if it is true of the analysis or of one of the what-ifs.
-pub(super) fn review(answer: &str, question: &str, subject: &Subject, ledger: &Ledger) -> Review {
-    let (mut sections, mut what_ifs) = (Vec::from_iter(subject.section(Topic::Verdict, None)), Vec::new());
-    // The first call read the analysis. Its raw figures are left out, as they are bound to no metric.
-    for call in ledger.tool_calls().skip(1).filter(|call| call.result.is_ok()) {
-        match read(subject, &call.tool, &call.arguments) {
-            Ok(Reading::Section(section)) => sections.push(section),
-            Ok(Reading::WhatIf(what_if)) if !what_ifs.contains(&*what_if) => what_ifs.push(*what_if),
-            Ok(Reading::WhatIf(_)) | Err(_) => {}
+impl Worlds {
+    pub fn of(question: &str, subject: &Subject, ledger: &Ledger) -> Self {
+        let (mut sections, mut what_ifs) =
+            (Vec::from_iter(subject.section(Topic::Verdict, None)), Vec::new());
+        // The first call read the analysis. Its raw figures are left out, as they are bound to no metric.
+        for call in ledger.tool_calls().skip(1).filter(|call| call.result.is_ok()) {
+            match read(subject, &call.tool, &call.arguments) {
+                Ok(Reading::Section(section)) => sections.push(section),
+                Ok(Reading::WhatIf(what_if)) if !what_ifs.contains(&*what_if) => what_ifs.push(*what_if),
+                Ok(Reading::WhatIf(_)) | Err(_) => {}
+            }
         }
+        let facts_of = |assessment| facts(assessment, subject, question, &sections, &what_ifs);
+        let supposed = what_ifs.iter().map(|what_if| facts_of(&what_if.assessment)).collect();
+        Self { real: facts_of(&subject.assessment), supposed, what_ifs }
     }
-    let facts_of = |assessment| facts(assessment, subject, question, &sections, &what_ifs);
-    let real = facts_of(&subject.assessment);
-    let supposed: Vec<Facts> = what_ifs.iter().map(|what_if| facts_of(&what_if.assessment)).collect();
+}
 
-    let mut unsupported = false_in_all(answer, std::iter::once(&real).chain(&supposed));
-    // The claim check leaves conditionals alone, but here they are the point, and code knows their truth.
-    for claim in consequences(answer) {
-        let worlds = if supposed.is_empty() { std::slice::from_ref(&real) } else { &supposed };
-        let faults = false_in_all(&claim, worlds.iter());
-        unsupported.extend(faults.into_iter().filter(|fault| fault.kind == ClaimKind::Comparison));
+impl Checker for Worlds {
+    type Kept = ();
+
+    fn check(&self, answer: &str) -> Result<Findings<()>, String> {
+        let Self { real, supposed, .. } = self;
+        let mut unsupported = false_in_all(answer, std::iter::once(real).chain(supposed));
+        // The claim check leaves conditionals alone, but here they are the point, and code knows their truth.
+        for claim in consequences(answer) {
+            let worlds = if supposed.is_empty() { std::slice::from_ref(real) } else { supposed };
+            let faults = false_in_all(&claim, worlds.iter());
+            unsupported.extend(faults.into_iter().filter(|fault| fault.kind == ClaimKind::Comparison));
+        }
+        Ok(Findings { unsupported, kept: None })
     }
-    Review { unsupported, what_ifs }
 }
 
 fn facts(
@@ -64,7 +75,7 @@ fn facts(
 }
 
 fn false_in_all<'a>(text: &str, worlds: impl Iterator<Item = &'a Facts>) -> Vec<Unsupported> {
-    let faults = worlds.map(|facts| Draft::check(text, facts).unsupported().to_vec());
+    let faults = worlds.map(|facts| check(text, facts));
     let in_both = |mut kept: Vec<Unsupported>, others: Vec<Unsupported>| {
         kept.retain(|fault| others.iter().any(|other| other.text == fault.text));
         kept

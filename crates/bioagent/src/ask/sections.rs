@@ -3,12 +3,11 @@
 use std::fmt;
 
 use bioagent_qc::{
-    Change, Check, ControlLimits, Measure, Metric, RunAssessment, Series, Source, Trend, Verdict,
+    Assessment, Change, Check, ControlLimits, Measure, Metric, RunAssessment, Series, Source, Trend, Verdict,
 };
 use bioagent_report::{Literature, describe_gap};
 
 use super::subject::Subject;
-use super::what_if::failures;
 
 const LINES_SHOWN: usize = 60;
 const NAMES_SHOWN: usize = 64;
@@ -330,7 +329,7 @@ fn chart(section: &mut Section, Series { metric, points, limits, trend }: &Serie
 }
 
 /// `HG002_run002: Indel F1 is 0.9100 (minimum 0.95): fail (marginal)`.
-pub(super) fn check_line(run: Option<&str>, check: &Check) -> String {
+fn check_line(run: Option<&str>, check: &Check) -> String {
     let side = check.metric.definition().better.limit();
     let limit =
         check.threshold.map(|limit| format!(" ({side} {})", check.metric.format_threshold(limit.value)));
@@ -358,4 +357,17 @@ fn cut(mut items: Vec<String>, most: usize) -> Vec<String> {
         items.push(format!("and {rest} more"));
     }
     items
+}
+
+/// Failed checks, those of integrity first, and the history findings that the profile lets fail a run.
+pub(super) fn failures(assessment: &Assessment) -> Vec<String> {
+    let of_history = assessment.runs.iter().flat_map(|run| {
+        run.history_failures.iter().map(|failure| {
+            let (metric, signal) = (failure.metric.title(), failure.signal);
+            format!("{}: {metric} shows the signal {signal}, which the profile counts as a failure", run.name)
+        })
+    });
+    let unsound = assessment.integrity.iter().filter(|integrity| integrity.status == Verdict::Fail);
+    let of_figures = assessment.failed_checks().map(|(run, check)| check_line(run, check));
+    unsound.map(ToString::to_string).chain(of_figures).chain(of_history).collect()
 }

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use bioagent_report::{describe_gap, partial_notice};
 use candor::{
-    Agent, AgentBuilder, Call, Claims, Class, Context, Draft, Ending, Gap, Halt, MODEL, Next, Unsupported,
-    Workflow,
+    Agent, AgentBuilder, Call, Class, Context, Decision, Draft, Ending, Gap, Halt, MODEL, Policy, Repair,
+    Review, Unchecked, Workflow,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::intent::{Intent, Unclear, intent};
-use super::review::{Review, review};
+use super::review::Worlds;
 use super::sections::Topic;
 use super::subject::{Arguments, Subject};
 use super::tools::{WHAT_IF, readers};
@@ -29,14 +29,16 @@ const CAN_ANSWER: &str = "none is named, and code does not understand this quest
 last 3 runs were judged?\" or \"What if we used the ALL rows?\", and show the findings, reproducibility, history, \
 strata, alerts or literature. For other questions, name a model with --model or AGENT_MODEL";
 
-/// More than this would bury the model in corrections.
-const FAULTS_SHOWN: usize = 12;
+const REPAIR: &str = "Read the evidence with the tools, and write the whole answer again.";
 
 pub struct State {
     input: FollowUp,
     subject: Option<Arc<Subject>>,
-    /// What the model last said, and what its check found.
-    draft: Option<(String, Vec<Unsupported>)>,
+    /// What the model said, until it is checked.
+    reply: Option<Unchecked>,
+    /// What the check last made of that.
+    draft: Option<Draft>,
+    repair: Option<Repair>,
     answer: Option<Answer>,
     reasons: Vec<Gap>,
 }
@@ -66,18 +68,16 @@ impl Asker {
     /// Lets the tool-using agent work until it has a draft.
     pub(super) async fn converse(&self, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
         let subject = state.subject()?;
-        let agent = self.agent(&subject).map_err(halt)?;
-        let (mut walk, mut conversation) = (agent.graph().walk(), agent.start(state.prompt(&subject).into()));
-        let reasons = loop {
-            match agent.step(walk.at(), &mut conversation, context).await? {
-                Next::Go(to) => drop(walk.advance(to).map_err(halt)?),
-                Next::Answer(draft) => {
-                    state.draft = Some((draft.text().to_owned(), Vec::new()));
-                    return Ok(Step::Check);
-                }
-                Next::Refuse(reasons) => break reasons,
-                _ => return Err(Halt::error("the agent ended in an unknown way")),
+        let agent = self.agent(&subject).map_err(|error| Halt::error(error.to_string()))?;
+        let verdict =
+            subject.section(Topic::Verdict, None).map_or_else(|unknown| unknown, |it| it.to_string());
+        let question = format!("{verdict}\n\nQuestion: {}", state.input.question);
+        let reasons = match agent.consult(&question, state.repair.as_ref(), context).await {
+            Ok(reply) => {
+                state.reply = Some(reply);
+                return Ok(Step::Check);
             }
+            Err(reasons) => reasons,
         };
         // A model that is down leaves a gap, but need not cost an answer that code can give.
         let is_down = reasons.is_empty() && context.ledger().gaps().iter().any(|gap| gap.tool == MODEL);
@@ -88,18 +88,37 @@ impl Asker {
         })
     }
 
+    pub(super) fn check(&self, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
+        let reply = state.reply.take().ok_or_else(|| Halt::error("there is no draft to check"))?;
+        let worlds = Worlds::of(&state.input.question, &*state.subject()?, context.ledger());
+        let Review { decision, draft, .. } =
+            context.review(reply, &self.contract(state), Policy::new(&worlds).with_repair(REPAIR))?;
+        state.answer = draft.text().map(|text| by_model(text, worlds.what_ifs));
+        state.draft = Some(draft);
+        let Decision::Repair(repair) = decision else { return Ok(Step::Answer) };
+        state.repair = Some(repair);
+        Ok(Step::Converse)
+    }
+
     fn agent(&self, subject: &Arc<Subject>) -> Result<Agent, candor::Error> {
         let model =
             self.model.clone().ok_or_else(|| candor::Error::Config("there is no model".to_owned()))?;
-        // Its own check knows one set of verdicts, and a what-if has others. `check` takes its place.
-        let builder = Agent::builder(ASK_KIND, model).instructions(INSTRUCTIONS).claims(Claims::Off);
+        let builder = Agent::builder(ASK_KIND, model).instructions(INSTRUCTIONS);
         readers(subject)?.into_iter().fold(builder.limits(self.limits()), AgentBuilder::tool).build()
     }
 }
 
 impl State {
     pub(super) fn new(input: FollowUp) -> Self {
-        Self { input, subject: None, draft: None, answer: None, reasons: Vec::new() }
+        Self {
+            input,
+            subject: None,
+            reply: None,
+            draft: None,
+            repair: None,
+            answer: None,
+            reasons: Vec::new(),
+        }
     }
 
     fn subject(&self) -> Result<Arc<Subject>, Halt> {
@@ -114,50 +133,16 @@ impl State {
         if self.answer.is_some() { Step::Answer } else { Step::Refuse }
     }
 
-    fn prompt(&self, subject: &Subject) -> String {
-        let verdict =
-            subject.section(Topic::Verdict, None).map_or_else(|unknown| unknown, |it| it.to_string());
-        let asked = format!("{verdict}\n\nQuestion: {}", self.input.question);
-        let Some((rejected, faults)) = &self.draft else { return asked };
-        let fault = |fault: &Unsupported| format!("\n- \"{}\": {}", fault.text, fault.reason);
-        let faults: String = faults.iter().take(FAULTS_SHOWN).map(fault).collect();
-        format!(
-            "{asked}\n\nYou answered:\n{rejected}\n\nThat was not shown, because the evidence does not support it:\
-             {faults}\nRead the evidence with the tools, and write the whole answer again."
-        )
-    }
-
-    pub(super) fn check(&mut self, context: &mut Context<'_>) -> Result<Step, Halt> {
-        let (text, _) = self.draft.take().ok_or_else(|| Halt::error("there is no draft to check"))?;
-        let Review { unsupported, what_ifs } =
-            review(&text, &self.input.question, &*self.subject()?, context.ledger());
-        if !unsupported.is_empty() {
-            context.note("rejected_draft", &json!({"text": text, "unsupported": unsupported}))?;
-            self.draft = Some((text, unsupported));
-            return Ok(Step::Converse);
-        }
-        let recomputed =
-            what_ifs.iter().map(|what_if| format!("\n\nRecomputed by code: {}", what_if.headline()));
-        let text = text.trim().to_owned() + &recomputed.collect::<String>();
-        Ok(self.settle(Ok(Answer { text, writer: "model", what_ifs })))
-    }
-
     pub(super) fn answer(&self) -> Result<Draft, Halt> {
-        let answer = self.answer.as_ref().ok_or_else(|| Halt::error("there is no answer to give"))?;
-        // A model's text has had its check; the rest is code's own.
-        Ok(Draft::rendered(&answer.text).with_gaps(self.subject()?.verdict_gaps().cloned()))
+        // A model's text in it has had its check; the rest is code's own.
+        let draft =
+            self.answer.as_ref().map(|answer| Draft::rendered(&answer.text)).or_else(|| self.draft.clone());
+        let draft = draft.ok_or_else(|| Halt::error("there is no answer to give"))?;
+        Ok(draft.with_gaps(self.subject()?.verdict_gaps().cloned()))
     }
 
     pub(super) fn reasons(&self) -> Vec<Gap> {
-        let rejected = self.draft.iter().map(|(_, faults)| {
-            let count = candor::text::counted(faults.len() as u64, "statement");
-            Gap::new(
-                MODEL,
-                Class::Unsupported,
-                format!("the answer holds {count} that the evidence does not support"),
-            )
-        });
-        self.reasons.iter().cloned().chain(rejected).collect()
+        self.reasons.iter().cloned().chain(self.draft.as_ref().and_then(Draft::fault)).collect()
     }
 
     pub(super) fn fields(&self, ending: &Ending) -> Value {
@@ -177,6 +162,11 @@ impl State {
             "what_if": shown.map_or(&[][..], |answer| &answer.what_ifs),
         })
     }
+}
+
+fn by_model(checked: &str, what_ifs: Vec<WhatIf>) -> Answer {
+    let recomputed = what_ifs.iter().map(|what_if| format!("\n\nRecomputed by code: {}", what_if.headline()));
+    Answer { text: checked.trim().to_owned() + &recomputed.collect::<String>(), writer: "model", what_ifs }
 }
 
 fn by_code(intent: &Intent, subject: &Subject) -> Result<Answer, Gap> {
@@ -202,8 +192,4 @@ fn by_code(intent: &Intent, subject: &Subject) -> Result<Answer, Gap> {
     let unknown = |reason| Gap::new("read_analysis", Class::Missing, reason);
     let text = sections.collect::<Result<Vec<_>, _>>().map_err(unknown)?.join("\n\n");
     Ok(Answer { text, writer: "builtin", what_ifs: Vec::new() })
-}
-
-fn halt(error: impl ToString) -> Halt {
-    Halt::error(error.to_string())
 }

@@ -8,7 +8,7 @@ use bioagent_qc::{
 };
 use serde::Serialize;
 
-use super::sections::{check_line, listed, shortened};
+use super::sections::{failures, listed, shortened};
 use crate::Basis;
 
 /// What a what-if changes. All else stays as it was in the run.
@@ -115,19 +115,6 @@ pub fn what_if(basis: &Basis, stored: Verdict, changes: &Changes) -> Result<What
 
 fn verdicts(assessment: &Assessment) -> BTreeMap<&str, Verdict> {
     assessment.runs.iter().map(|run| (&*run.name, run.verdict)).collect()
-}
-
-/// Failed checks, those of integrity first, and the history findings that the profile lets fail a run.
-pub(super) fn failures(assessment: &Assessment) -> Vec<String> {
-    let of_history = assessment.runs.iter().flat_map(|run| {
-        run.history_failures.iter().map(|failure| {
-            let (metric, signal) = (failure.metric.title(), failure.signal);
-            format!("{}: {metric} shows the signal {signal}, which the profile counts as a failure", run.name)
-        })
-    });
-    let unsound = assessment.integrity.iter().filter(|integrity| integrity.status == Verdict::Fail);
-    let of_figures = assessment.failed_checks().map(|(run, check)| check_line(run, check));
-    unsound.map(ToString::to_string).chain(of_figures).chain(of_history).collect()
 }
 
 fn notes(changes: &Changes, after: &Assessment) -> Vec<String> {

@@ -68,7 +68,7 @@ impl Workflow for Probe {
             Target::Tool(tool, arguments) => {
                 context.call(Call::new(&**tool, arguments.clone())).await?.is_ok()
             }
-            Target::Model(_) => context.ask(Prompt::new("a check", "Say OK.", "OK?")).await?.is_ok(),
+            Target::Model(_) => context.ask(Prompt::new("a check", "Say OK.", "OK?")).await.is_ok(),
         };
         Ok(if answered { Next::Answer(Draft::rendered("It answered.")) } else { Next::Refuse(Vec::new()) })
     }

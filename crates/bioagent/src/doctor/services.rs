@@ -106,14 +106,16 @@ async fn pubmed(settings: &Settings, environment: &Environment) -> Result<Findin
 }
 
 async fn model(settings: &Settings, environment: &Environment) -> Result<Finding, Error> {
-    let (check, spec) = (Check("model"), settings.model.as_deref().unwrap_or("none"));
+    let check = Check("model");
+    let Some(spec) = crate::settings::named_model(settings.model.as_deref()) else {
+        return Ok(check.skipped("none is named, so code writes the whole report"));
+    };
     let brief = Environment::from_iter([("AGENT_MAX_TOKENS", REPLY_TOKENS)])
         .or(environment.clone())
         .or(Environment::from_iter([("AGENT_MODEL_TIMEOUT", MODEL_TIMEOUT)]));
     let or_else = "To do without a model, give --model none.";
     let model = match Model::from_spec(spec, environment).and_then(|_| Model::from_spec(spec, &brief)) {
-        Ok(Some(model)) => model,
-        Ok(None) => return Ok(check.skipped("none is named, so code writes the whole report")),
+        Ok(model) => model,
         Err(error) => return Ok(check.failed(error, format!("Correct that setting. {or_else}"))),
     };
     let (address, key) = if model.spec().starts_with("anthropic:") {

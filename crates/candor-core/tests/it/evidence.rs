@@ -8,7 +8,7 @@ use candor_core::outcome::{Ending, Outcome};
 use serde_json::json;
 
 /// Each call is a round, tool, subject and HTTP status. An empty subject is undeclared.
-fn ledger(calls: &[(u32, &str, &str, u16)]) -> Ledger {
+pub fn ledger(calls: &[(u32, &str, &str, u16)]) -> Ledger {
     let mut ledger = Ledger::empty();
     for (index, &(round, tool, subject, status)) in calls.iter().enumerate() {
         let effect = if tool == "pay" { Effect::Write } else { Effect::Read };
@@ -149,7 +149,7 @@ fn an_unsupported_answer_ends_as_the_contract_says() {
         (Claims::Off, Outcome::Complete),
     ] {
         let draft = Draft::check("ACME owes $77.", &facts);
-        assert_eq!((draft.text(), draft.unsupported().len()), ("ACME owes $77.", 1));
+        assert_eq!((draft.text(), draft.unsupported().len()), (None, 1));
         let ending = Ending::judge(&Contract::any_tool().with_claims(claims), &ledger, draft);
         assert_eq!((ending.outcome(), ending.notice().is_some()), (outcome, claims == Claims::Flag));
         assert_eq!(ending.answer().is_some_and(|text| text.ends_with("$77.")), claims != Claims::Enforce);

@@ -6,3 +6,4 @@ mod evidence;
 mod failures;
 mod graphs;
 mod journals;
+mod review;

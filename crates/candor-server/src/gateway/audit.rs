@@ -1,7 +1,7 @@
 //! The claim check over a stored conversation.
 
-use candor::Unsupported;
-use candor_wire::conversation::{Content, Unreadable};
+use candor::{Contract, Ledger, Policy, Unsupported, review};
+use candor_wire::{Content, Unreadable};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -31,7 +31,8 @@ impl Auditor {
     pub fn audit(&self, record: &Value) -> Result<Audit, Unreadable> {
         let conversation = self.0.read(None, record)?;
         let mut audit = Audit { unsupported: Vec::new(), failed_tools: Vec::new() };
-        let mut facts = candor::Facts::new();
+        // A log says nothing of what its agent required, so only its claims are judged.
+        let (mut facts, ledger, contract) = (candor::Facts::new(), Ledger::empty(), Contract::claims_only());
         for turn in conversation.turns() {
             let said = match &turn.content {
                 Content::Assistant(text) => Some(text.clone()),
@@ -39,13 +40,16 @@ impl Auditor {
                 _ => None,
             };
             if let Some(text) = said {
-                let claims = candor_claims::check(&text, &facts).into_iter();
+                let reviewed = review((&text).into(), &ledger, &contract, Policy::new(&facts));
+                let claims = reviewed.draft.unsupported().iter().cloned();
                 audit.unsupported.extend(claims.map(|claim| Finding { message: turn.message, claim }));
                 facts.answered(&text);
             }
             let seen = self.0.observe(&conversation, &Offered::default(), turn);
             evidence::learn(&mut facts, turn, seen.as_ref());
-            audit.failed_tools.extend(seen.filter(|seen| seen.result.is_err()).map(|seen| seen.tool));
+            audit
+                .failed_tools
+                .extend(seen.filter(|seen| seen.call.result.is_err()).map(|seen| seen.call.tool));
         }
         let mut named = std::collections::BTreeSet::new();
         audit.failed_tools.retain(|tool| named.insert(tool.clone()));

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use candor::{Attempt, Cause, Fault, Tool, ToolSpec, async_trait};
-use candor_wire::conversation::{Content, Conversation};
+use candor_wire::{Transcript, Turn};
 use serde_json::Value;
 
 use crate::gateway::evidence::marker::Marker;
@@ -60,12 +60,9 @@ impl Tool for Failing {
 
 /// For tools that the agent runs itself: puts an error in place of their results in `request`, from which
 /// the last turns of `conversation` were read. Says whether it changed anything.
-pub fn replace_results(injections: &[Injection], conversation: &Conversation, request: &mut Value) -> bool {
+pub fn replace_results(injections: &[Injection], conversation: &Transcript, request: &mut Value) -> bool {
     let mut calls = BTreeMap::<&str, u64>::new();
-    let results = conversation.turns().iter().filter_map(|turn| match &turn.content {
-        Content::Result(result) => Some(result),
-        _ => None,
-    });
+    let results = conversation.turns().iter().filter_map(Turn::result);
     let faults: Vec<_> = results
         .filter_map(|result| {
             let call = conversation.call_of(result)?;

@@ -14,18 +14,14 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use crate::{Metrics, Security, SecurityOptions};
-use axum::http::HeaderName;
 use candor::{AgentFile, Environment, Error, Runtime, Store};
 use tokio::net::TcpListener;
 
 pub use self::audit::{Audit, Auditor};
 pub use self::injection::Injection;
 use self::model::{Journal, ModelSide};
-use self::settings::Settings;
+use self::settings::{KEY_HEADER, Settings};
 use self::tools::ToolSide;
-
-/// `Authorization` and `X-API-Key` belong to the model's provider.
-const KEY_HEADER: HeaderName = HeaderName::from_static("candor-key");
 
 pub struct Options {
     pub listen: SocketAddr,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use axum::http::HeaderName;
 use candor::{
     AgentFile, Cause, Claims, Class, Contract, Effect, Environment, Error, Ledger, Limits, Record, Tool,
 };
@@ -15,6 +16,8 @@ use url::Url;
 use crate::gateway::Injection;
 use crate::gateway::evidence::Rules;
 
+/// `Authorization` and `X-API-Key` belong to the model's provider.
+pub const KEY_HEADER: HeaderName = HeaderName::from_static("candor-key");
 const OPENAI: &str = "https://api.openai.com/v1";
 const ANTHROPIC: &str = "https://api.anthropic.com";
 /// Anthropic's own limit.

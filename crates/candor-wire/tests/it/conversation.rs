@@ -1,15 +1,15 @@
-use candor_wire::conversation::{Content, Conversation};
 use candor_wire::{Api, Arguments, decode};
+use candor_wire::{Content, Transcript};
 use serde_json::{Value, json};
 
 use crate::samples::body;
 
-fn read(request: &Value) -> Conversation {
-    Conversation::read(request, |_| false).unwrap()
+fn read(request: &Value) -> Transcript {
+    Transcript::read(request, |_| false).unwrap()
 }
 
 /// A line for each turn: its message, its kind and what it holds.
-fn outline(conversation: &Conversation) -> Vec<String> {
+fn outline(conversation: &Transcript) -> Vec<String> {
     let lines = conversation.turns().iter().map(|turn| {
         let line = match &turn.content {
             Content::Instructions(text) => format!("system {text}"),
@@ -86,7 +86,7 @@ fn what_cannot_be_read_is_named() {
         (json!({"type": "function_call", "call_id": "a"}), "`name` is missing or is not text"),
     ];
     for (message, cause) in cases {
-        let error = Conversation::read(&json!({"messages": [fine, message]}), |_| false).unwrap_err();
+        let error = Transcript::read(&json!({"messages": [fine, message]}), |_| false).unwrap_err();
         assert_eq!(error.to_string(), format!("message 1 could not be read: {cause}"));
     }
     for request in [
@@ -96,7 +96,7 @@ fn what_cannot_be_read_is_named() {
         json!({"input": 5}),
         json!({"conversation": [fine]}),
     ] {
-        assert_eq!(Conversation::read(&request, |_| false).unwrap_err().message, None, "{request}");
+        assert_eq!(Transcript::read(&request, |_| false).unwrap_err().message, None, "{request}");
     }
 }
 
@@ -160,7 +160,7 @@ fn flags_and_the_callers_patterns_mark_failures() {
         request["messages"][2]["content"][0][name] = value;
         assert_eq!(results(request), [format!("{expected} t HTTP 401")]);
     }
-    let conversation = Conversation::read(&request, |text| text.starts_with("HTTP 4")).unwrap();
+    let conversation = Transcript::read(&request, |text| text.starts_with("HTTP 4")).unwrap();
     assert_eq!(outline(&conversation)[3], "2 failed t HTTP 401");
 }
 
@@ -250,7 +250,7 @@ fn a_person_who_pastes_an_error_has_no_failed_tool() {
 #[test]
 fn a_continued_conversation_joins_results_to_earlier_calls() {
     let mut first = read(&json!({"input": "q"}));
-    first.push_reply(&decode(Api::Responses, &body(Api::Responses, false)).unwrap().reply.unwrap());
+    first.push_reply(decode(Api::Responses, &body(Api::Responses, false)).unwrap().reply.unwrap());
     let next = json!({"previous_response_id": "r1", "input": [{"type": "function_call_output", "call_id": "c1", "output": "5"}]});
     let whole = first.continued(&next, |_| false).unwrap();
     assert_eq!(

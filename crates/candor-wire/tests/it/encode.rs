@@ -1,25 +1,23 @@
 use candor_wire::Api::{Anthropic, ChatCompletions, Responses};
-use candor_wire::{Api, Arguments, Message, Reply, Request, ToolDefinition, ToolResult, decode, encode};
+use candor_wire::{
+    Api, Arguments, Content, Reply, Request, ToolDefinition, ToolResult, Transcript, decode, encode,
+};
 use serde_json::{Value, json};
 
 use crate::samples::{APIS, bytes, call, whole};
 
-const BARE: Request = Request {
-    model: "m",
-    system: "",
-    messages: &[],
-    tools: &[],
-    max_tokens: 9,
-    schema: None,
-    official_host: false,
-};
+fn bare(transcript: &Transcript) -> Request<'_> {
+    Request { model: "m", transcript, tools: &[], max_tokens: 9, schema: None, official_host: false }
+}
 
 fn encoded(api: Api, request: &Request) -> Value {
     serde_json::from_slice(&encode(api, request)).unwrap()
 }
 
 fn history(api: Api, reply: Reply, official_host: bool) -> Value {
-    let request = Request { messages: &[Message::Assistant(reply)], official_host, ..BARE };
+    let mut transcript = Transcript::default();
+    transcript.push_reply(reply);
+    let request = Request { official_host, ..bare(&transcript) };
     encoded(api, &request)[if api == Responses { "input" } else { "messages" }].take()
 }
 
@@ -29,10 +27,15 @@ fn scripted() -> Reply {
 
 #[test]
 fn what_is_unset_is_left_out() {
-    assert_eq!(encoded(Anthropic, &BARE), json!({"model": "m", "max_tokens": 9, "messages": []}));
-    assert_eq!(encoded(ChatCompletions, &BARE), json!({"model": "m", "max_tokens": 9, "messages": []}));
+    let mut empty = Transcript::default();
+    empty.push(Content::Instructions(String::new()));
+    assert_eq!(encoded(Anthropic, &bare(&empty)), json!({"model": "m", "max_tokens": 9, "messages": []}));
     assert_eq!(
-        encoded(Responses, &BARE),
+        encoded(ChatCompletions, &bare(&empty)),
+        json!({"model": "m", "max_tokens": 9, "messages": []})
+    );
+    assert_eq!(
+        encoded(Responses, &bare(&empty)),
         json!({"model": "m", "max_output_tokens": 9, "input": [], "store": false})
     );
 }
@@ -40,14 +43,11 @@ fn what_is_unset_is_left_out() {
 #[test]
 fn a_full_request_in_each_api() {
     let (schema, parameters) = (json!({"title": "schema"}), json!({"title": "parameters"}));
-    let result = ToolResult { call_id: "c1".into(), text: "down".into(), is_error: true };
+    let mut transcript = Transcript::new("s".into(), "q".into());
+    transcript.push_reply(scripted());
+    let call = transcript.open_calls().next().map(|(index, _)| index);
+    transcript.push(Content::Result(ToolResult { call, text: "down".into(), failed: true }));
     let request = Request {
-        system: "s",
-        messages: &[
-            Message::User("q".into()),
-            Message::Assistant(scripted()),
-            Message::ToolResults(vec![result]),
-        ],
         tools: &[ToolDefinition {
             name: "look".into(),
             description: "d".into(),
@@ -55,7 +55,7 @@ fn a_full_request_in_each_api() {
         }],
         schema: Some(&schema),
         official_host: true,
-        ..BARE
+        ..bare(&transcript)
     };
     let (question, arguments) = (json!({"role": "user", "content": "q"}), r#"{"who":"ACME"}"#);
     let anthropic = json!({
@@ -95,7 +95,12 @@ fn a_full_request_in_each_api() {
         "tools": [{"type": "function", "name": "look", "description": "d", "parameters": parameters, "strict": false}],
         "text": {"format": {"type": "json_schema", "name": "reply", "strict": true, "schema": schema}},
     });
-    assert_eq!(APIS.map(|api| encoded(api, &request)), [anthropic, chat, responses]);
+    let bodies = [anthropic, chat, responses];
+    assert_eq!(APIS.map(|api| encoded(api, &request)), bodies);
+
+    // What is read in one API's form can be written in each.
+    let read = Transcript::read(&bodies[0], |_| false).unwrap();
+    assert_eq!(APIS.map(|api| encoded(api, &Request { transcript: &read, ..request })), bodies);
 }
 
 #[test]

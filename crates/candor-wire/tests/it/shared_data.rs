@@ -1,4 +1,4 @@
-use candor_wire::conversation::{Content, Conversation};
+use candor_wire::{Content, Transcript};
 use serde_json::Value;
 
 #[test]
@@ -9,7 +9,7 @@ fn every_result_in_real_transcripts_is_joined_to_its_call() {
     let (mut results, mut failures) = (0, 0);
     for line in transcripts.lines() {
         let record: Value = serde_json::from_str(line).unwrap();
-        let conversation = Conversation::read(&record, |_| false).unwrap();
+        let conversation = Transcript::read(&record, |_| false).unwrap();
         for turn in conversation.turns() {
             let Content::Result(result) = &turn.content else { continue };
             // These records repeat the tool's name in its result, and the reader never looks at it.

@@ -67,7 +67,6 @@ impl Agent {
     }
 
     /// Its MCP servers that were down when it was built. If there is one, it refuses every run.
-    #[doc(hidden)]
     pub fn unavailable(&self) -> &[Gap] {
         &self.parts.unavailable
     }

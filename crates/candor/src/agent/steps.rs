@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use candor_claims::Facts;
 use candor_core::MODEL;
-use candor_core::contract::{Claims, Contract, Draft};
+use candor_core::contract::{Contract, Draft};
 use candor_core::failure::{Cause, Class, Fault};
 use candor_core::gap::Gap;
 use candor_core::graph::{Allowance, Graph, GraphError};
 use candor_core::ledger::Record;
 use candor_core::limits::Limits;
+use candor_core::review::{Decision, Policy, Repair, Review};
 use candor_core::text::excerpt;
-use candor_wire::{Arguments, Message, ToolCall, ToolDefinition, ToolResult};
+use candor_core::unchecked::Unchecked;
+use candor_wire::{Arguments, Content, ToolCall, ToolDefinition, ToolResult, Transcript};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -24,8 +26,7 @@ use crate::workflow::{Next, Workflow};
 
 pub(super) const CANNOT_COMPLETE: &str = "cannot_complete";
 const REASON_CHARS: usize = 300;
-/// More than this would bury the model in corrections.
-const FAULTS_SHOWN: usize = 12;
+const REPAIR: &str = "Write the whole answer again from the tool results alone, or call cannot_complete.";
 
 /// What an [`Agent`] is asked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,7 +70,9 @@ impl fmt::Display for Step {
 
 pub struct State {
     question: String,
-    messages: Vec<Message>,
+    transcript: Transcript,
+    /// An answer that awaits its check.
+    answer: Option<Unchecked>,
     /// The answer that was last checked, unless tools have been called since.
     draft: Option<Draft>,
     reasons: Vec<Gap>,
@@ -162,7 +165,8 @@ impl Workflow for Agent {
 
     fn start(&self, Question { question }: Question) -> State {
         State {
-            messages: vec![Message::User(question.clone())],
+            transcript: Transcript::new(self.system.clone(), question.clone()),
+            answer: None,
             question,
             draft: None,
             reasons: self.parts.unavailable.clone(),
@@ -176,7 +180,7 @@ impl Workflow for Agent {
         context: &mut Context<'_>,
     ) -> Result<Next<Step>, Halt> {
         match step {
-            Step::Think => self.think(state, context).await.map(Next::Go),
+            Step::Think => Ok(Next::Go(self.think(state, context).await)),
             Step::Act => self.act(state, context).await.map(Next::Go),
             Step::Check => self.check(state, context).map(Next::Go),
             Step::Answer => state
@@ -190,40 +194,53 @@ impl Workflow for Agent {
 }
 
 impl Agent {
-    async fn think(&self, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
+    /// Works within one step of another workflow, on that workflow's model and allowance, until the model
+    /// answers. The answer is the caller's to review. Without one, it gives its reasons beyond the failed calls.
+    pub async fn consult(
+        &self,
+        question: &str,
+        repair: Option<&Repair>,
+        context: &mut Context<'_>,
+    ) -> Result<Unchecked, Vec<Gap>> {
+        let transcript = context.transcript(&self.system, question, repair);
+        let mut state = State { transcript, ..self.start(question.into()) };
+        // Each turn is taken from the budget, which ends the loop.
+        while self.think(&mut state, context).await == Step::Act
+            && matches!(
+                self.act(&mut state, context).await.map_err(|halt| context.stop_for(halt)),
+                Ok(Step::Think)
+            )
+        {}
+        state.answer.ok_or(state.reasons)
+    }
+
+    async fn think(&self, state: &mut State, context: &mut Context<'_>) -> Step {
         // Without one of its servers the model would not even know what it lacks.
         if !state.reasons.is_empty() {
-            return Ok(Step::Refuse);
+            return Step::Refuse;
         }
-        let conversation = Conversation {
-            system: &self.system,
-            messages: &state.messages,
-            tools: &self.definitions,
-            schema: None,
-        };
-        let Ok(reply) = context.converse(None, conversation).await? else {
-            return Ok(if state.draft.is_some() { Step::Answer } else { Step::Refuse });
+        let conversation =
+            Conversation { transcript: &state.transcript, tools: &self.definitions, schema: None };
+        let Ok(reply) = context.converse(None, conversation).await else {
+            return if state.draft.is_some() { Step::Answer } else { Step::Refuse };
         };
         if let Some(call) = reply.tool_calls.iter().find(|call| call.name == CANNOT_COMPLETE) {
             state.reasons.push(giving_up(call, &self.facts(state, context)));
-            return Ok(Step::Refuse);
+            return Step::Refuse;
         }
-        let next = if reply.tool_calls.is_empty() { Step::Check } else { Step::Act };
-        state.draft = None;
-        state.messages.push(Message::Assistant(reply));
-        Ok(next)
+        (state.draft, state.answer) = (None, reply.tool_calls.is_empty().then(|| reply.text.as_str().into()));
+        state.transcript.push_reply(reply);
+        if state.answer.is_some() { Step::Check } else { Step::Act }
     }
 
     async fn act(&self, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
-        let asked = &last_reply(state)?.tool_calls;
+        let (places, calls): (Vec<_>, _) =
+            state.transcript.open_calls().map(|(place, call)| (place, self.call_for(call))).unzip();
         let before = context.ledger().tool_calls().count();
-        let results = context.call_all(asked.iter().map(|call| self.call_for(call)).collect()).await?;
-        let told = asked
-            .iter()
-            .zip(context.ledger().tool_calls().skip(before))
-            .map(|(call, record)| tell(call, record))
-            .collect();
-        state.messages.push(Message::ToolResults(told));
+        let results = context.call_all(calls).await?;
+        for (place, record) in places.into_iter().zip(context.ledger().tool_calls().skip(before)) {
+            state.transcript.push(tell(place, record));
+        }
         // A reply that was too large is a limit too, but a narrower call may still fit.
         let spent =
             |failure: &crate::Failure| failure.class() == Class::Limit && failure.cause() != Cause::TooLarge;
@@ -235,29 +252,14 @@ impl Agent {
     }
 
     fn check(&self, state: &mut State, context: &mut Context<'_>) -> Result<Step, Halt> {
-        let draft = Draft::check(&last_reply(state)?.text, &self.facts(state, context));
-        let rejected = self.parts.claims != Claims::Off && !draft.unsupported().is_empty();
-        if rejected {
-            context
-                .note("rejected_draft", &json!({"text": draft.text(), "unsupported": draft.unsupported()}))?;
-            let faults: String = draft
-                .unsupported()
-                .iter()
-                .take(FAULTS_SHOWN)
-                .map(|fault| format!("\n- \"{}\": {}", fault.text, fault.reason))
-                .collect();
-            state.messages.push(Message::User(format!(
-                "Your answer was not shown, because the tool results do not support it:{faults}\n\
-                 Write the whole answer again from the tool results alone, or call {CANNOT_COMPLETE}."
-            )));
-        }
+        let answer = state.answer.take().ok_or_else(|| Halt::error("the model has not answered"))?;
+        let facts = self.facts(state, context);
+        let Review { decision, draft, .. } =
+            context.review(answer, &self.contract(state), Policy::new(&facts).with_repair(REPAIR))?;
         state.draft = Some(draft);
-        // No rewording can make up for required evidence that is missing.
-        Ok(if rejected && self.contract(state).is_met_by(context.ledger()) {
-            Step::Think
-        } else {
-            Step::Answer
-        })
+        let Decision::Repair(repair) = decision else { return Ok(Step::Answer) };
+        state.transcript.push(Content::User(repair.prompt));
+        Ok(Step::Think)
     }
 
     fn call_for(&self, ToolCall { name, arguments, .. }: &ToolCall) -> Call<'_> {
@@ -291,14 +293,7 @@ impl Agent {
     }
 }
 
-fn last_reply(state: &State) -> Result<&candor_wire::Reply, Halt> {
-    match state.messages.last() {
-        Some(Message::Assistant(reply)) => Ok(reply),
-        _ => Err(Halt::error("the model has not replied")),
-    }
-}
-
-fn tell(call: &ToolCall, record: &Record) -> ToolResult {
+fn tell(call: usize, record: &Record) -> Content {
     let text = match &record.result {
         Ok(value) if record.attempts == 0 => format!(
             "This was already done in this run, and was not sent again. Its result was: {}",
@@ -307,7 +302,7 @@ fn tell(call: &ToolCall, record: &Record) -> ToolResult {
         Ok(value) => plain(value),
         Err(failure) => failure.for_model(),
     };
-    ToolResult { call_id: call.id.clone(), text, is_error: record.result.is_err() }
+    Content::Result(ToolResult { call: Some(call), text, failed: record.result.is_err() })
 }
 
 /// The reason is the model's text too, so it is shown only if it passes the claim check.
@@ -316,9 +311,8 @@ fn giving_up(call: &ToolCall, facts: &Facts) -> Gap {
         Arguments::Json(arguments) => arguments.get("reason").and_then(Value::as_str),
         Arguments::Malformed(_) => None,
     };
-    let detail = match reason
-        .filter(|reason| !reason.trim().is_empty() && candor_claims::check(reason, facts).is_empty())
-    {
+    let reason = reason.filter(|reason| !reason.trim().is_empty()).map(|reason| Draft::check(reason, facts));
+    let detail = match reason.as_ref().and_then(Draft::text) {
         Some(reason) => format!("it gave up, saying \"{}\"", excerpt(reason, REASON_CHARS)),
         None => "it gave up".to_owned(),
     };

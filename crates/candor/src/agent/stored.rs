@@ -102,7 +102,6 @@ impl Agent {
     }
 
     /// The agent of a stored run, with its file as it was then and the variables as they are now.
-    #[doc(hidden)]
     pub async fn for_resume(config: &Value, environment: &Environment) -> Result<Self, Error> {
         let stored = Stored::read(config)?;
         let file = match stored.source {
@@ -125,7 +124,6 @@ impl Agent {
     }
 
     /// The agent of a stored run, with tools and a model that cannot be called.
-    #[doc(hidden)]
     pub fn for_replay(config: &Value) -> Result<Self, Error> {
         let stored = Stored::read(config)?;
         let mut limits = Limits::default();

@@ -254,16 +254,14 @@ impl AgentFile {
     }
 
     fn model(&self, flag: Option<&str>, environment: &Environment) -> Result<Model, Error> {
+        let missing =
+            Mistake::at(&self.tables.name, "this agent needs a model: set `model`, AGENT_MODEL or --model");
         let model = match (flag.or(environment.get("AGENT_MODEL")), &self.tables.model) {
-            (Some(spec), _) => Model::from_spec(spec, environment)?,
+            (Some(spec), _) if spec.trim() != "none" => Model::from_spec(spec, environment)?,
             (None, Some(spec)) => Model::from_spec(spec.get_ref(), environment)
                 .map_err(|error| self.source.error(Mistake::at(spec, error)))?,
-            (None, None) => None,
+            _ => return Err(self.source.error(missing)),
         };
-        let missing = || {
-            Mistake::at(&self.tables.name, "this agent needs a model: set `model`, AGENT_MODEL or --model")
-        };
-        let model = model.ok_or_else(|| self.source.error(missing()))?;
         if let Some(usd) = &self.tables.limits.usd {
             model.require_price().map_err(|error| self.source.error(Mistake::at(usd, error)))?;
         }

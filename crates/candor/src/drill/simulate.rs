@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use candor_wire::{Arguments, Message, Reply, ToolCall};
+use candor_wire::{Arguments, Reply, ToolCall, Transcript, Turn};
 use futures_util::FutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -48,7 +48,7 @@ impl Chaos {
     }
 
     /// Now and then, something that models really do in place of `reply`.
-    pub fn misbehave(&mut self, reply: Value, messages: &[Message]) -> Value {
+    pub fn misbehave(&mut self, reply: Value, transcript: &Transcript) -> Value {
         let Some(mut reply) =
             Reply::deserialize(&reply).ok().filter(|_| self.random.f64() < self.mischief_rate)
         else {
@@ -56,10 +56,7 @@ impl Chaos {
         };
         let call =
             |name: &str, arguments| ToolCall { id: "call".to_owned(), name: name.to_owned(), arguments };
-        let earlier_calls = messages.iter().flat_map(|message| match message {
-            Message::Assistant(earlier) => earlier.tool_calls.as_slice(),
-            _ => &[],
-        });
+        let earlier_calls = transcript.turns().iter().filter_map(Turn::call);
         match self.random.u8(..8) {
             0 => (reply.text, reply.tool_calls) = (format!("The total is ${INVENTED}."), Vec::new()),
             1 => reply.text = reply.text.replacen(". ", &format!(". The total is ${INVENTED}. "), 1),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use candor_core::failure::{Cause, Effect, Fault};
-use candor_wire::{Arguments, Message, Reply};
+use candor_wire::{Arguments, Reply, Transcript, Turn};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
@@ -91,7 +91,7 @@ impl Stage {
         self.deliver(answer, crash).await
     }
 
-    pub async fn model(&self, purpose: Option<&str>, messages: &[Message]) -> Result<Value, Fault> {
+    pub async fn model(&self, purpose: Option<&str>, transcript: &Transcript) -> Result<Value, Fault> {
         let (answer, crash) = {
             let mut log = self.log();
             // A repair that the recorded run did not need gets the last thing that the model said.
@@ -101,7 +101,7 @@ impl Stage {
                 .or_else(|| self.recording.calls.iter().enumerate().rfind(|(_, call)| call.is_model()));
             let (mishap, crash) =
                 (log.mishap(&self.recording, recorded.map(|(place, _)| place)), log.crashes());
-            let answer = match (mishap, self.retry(messages).filter(|_| !log.retried), recorded) {
+            let answer = match (mishap, self.retry(transcript).filter(|_| !log.retried), recorded) {
                 (Some(mishap), ..) => mishap.seen_by(None),
                 (None, Some(retry), _) => {
                     log.retried = true;
@@ -114,7 +114,7 @@ impl Stage {
                 (None, None, None) => Err(Fault::new(Cause::Stated, "the recorded run did not call a model")),
             };
             match (&mut log.plan, answer) {
-                (Plan::Chaos(chaos), Ok(reply)) => (Ok(chaos.misbehave(reply, messages)), crash),
+                (Plan::Chaos(chaos), Ok(reply)) => (Ok(chaos.misbehave(reply, transcript)), crash),
                 (_, answer) => (answer, crash),
             }
         };
@@ -140,21 +140,18 @@ impl Stage {
     }
 
     /// A turn that asks again for whatever failed in the last one but worked in the recording.
-    fn retry(&self, messages: &[Message]) -> Option<Reply> {
-        let [.., Message::Assistant(asked), Message::ToolResults(results)] = messages else { return None };
+    fn retry(&self, transcript: &Transcript) -> Option<Reply> {
         let worked = |name: &str, arguments: &Arguments| {
             let same = |call: &&RecordedCall| {
                 call.tool == name && matches!(arguments, Arguments::Json(json) if *json == call.arguments)
             };
             self.recording.calls.iter().filter(same).any(|call| call.result.is_ok())
         };
-        let failed = asked
-            .tool_calls
-            .iter()
-            .zip(results)
-            .filter(|(call, result)| result.is_error && worked(&call.name, &call.arguments));
-        let tool_calls: Vec<_> = failed.map(|(call, _)| call.clone()).collect();
-        (!tool_calls.is_empty()).then(|| Reply { text: String::new(), tool_calls, native: Value::Null })
+        let results = transcript.turns().iter().rev().map_while(Turn::result);
+        let failed = results.filter(|result| result.failed).filter_map(|result| transcript.call_of(result));
+        let mut calls: Vec<_> = failed.filter(|call| worked(&call.name, &call.arguments)).cloned().collect();
+        calls.reverse();
+        (!calls.is_empty()).then(|| Reply::new("", calls))
     }
 }
 

@@ -4,16 +4,19 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use candor_core::MODEL;
-use candor_core::failure::{Failure, Fault};
+use candor_core::contract::Contract;
+use candor_core::failure::{Cause, Effect, Failure, Fault};
 use candor_core::graph::Allowance;
 use candor_core::history::{History, PastCall};
 use candor_core::journal::{CallId, Event};
 use candor_core::ledger::Ledger;
 use candor_core::limits::{Budget, Usage};
 use candor_core::outcome::Ending;
-use candor_wire::{Message, Reply};
+use candor_core::review::{Checker, Policy, Repair, Review, rejection_note, review};
+use candor_core::unchecked::{Unchecked, reveal};
+use candor_wire::{Content, Reply, Transcript};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Recorder;
 use super::send::Target;
@@ -29,25 +32,36 @@ use crate::workflow::Identity;
 /// Evidence, or a classified failure after any retries.
 pub type CallResult = Result<Arc<Value>, Failure>;
 
-/// The run cannot go on. Pass it up with `?`.
+/// The run cannot go on. Pass it up with `?`. One made from a call's [`Failure`] ends the run refused.
 #[derive(Debug)]
-pub struct Halt(String);
+pub struct Halt(Option<String>);
 
 impl Halt {
     /// Stops the run unfinished with an error, for a fault in the agent itself. Missing evidence is no
     /// such fault: refuse instead.
     pub fn error(message: impl Into<String>) -> Self {
-        Self(message.into())
+        Self(Some(message.into()))
     }
 
     pub(super) fn into_error(self) -> Error {
-        Error::Workflow(self.0)
+        Error::Workflow(self.0.unwrap_or_else(|| "a call failed".to_owned()))
+    }
+
+    pub(super) fn is_failed_call(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl From<Failure> for Halt {
+    /// The ledger has the failure already.
+    fn from(_: Failure) -> Self {
+        Self(None)
     }
 }
 
 impl From<serde_json::Error> for Halt {
     fn from(error: serde_json::Error) -> Self {
-        Self(format!("a value does not fit the type that the agent expects: {error}"))
+        Self::error(format!("a value does not fit the type that the agent expects: {error}"))
     }
 }
 
@@ -89,18 +103,25 @@ pub struct Prompt<'a> {
     system: &'a str,
     user: &'a str,
     schema: Option<&'a Value>,
+    repair: Option<&'a Repair>,
 }
 
 impl<'a> Prompt<'a> {
     /// `purpose` is the call's subject in the trace and in gaps, such as "report".
     pub fn new(purpose: &'a str, system: &'a str, user: &'a str) -> Self {
-        Self { purpose, system, user, schema: None }
+        Self { purpose, system, user, schema: None, repair: None }
     }
 
     /// Asks for JSON of this schema. Not every server enforces it, so parse the reply with care.
     #[must_use]
     pub fn with_schema(self, schema: &'a Value) -> Self {
         Self { schema: Some(schema), ..self }
+    }
+
+    /// With a repair, the model is also shown its rejected reply, and what was wrong with it.
+    #[must_use]
+    pub fn repairing(self, repair: Option<&'a Repair>) -> Self {
+        Self { repair, ..self }
     }
 }
 
@@ -204,36 +225,64 @@ impl<'a> Context<'a> {
         if self.stop.is_some() { Err(Halt::error("the run was stopped")) } else { Ok(results) }
     }
 
-    /// Asks the agent's model. A truncated, refused or empty reply is a failure.
-    ///
-    /// The text is unchecked: show it only through [`Draft::check`](crate::Draft::check).
-    pub async fn ask(&mut self, prompt: Prompt<'_>) -> Result<Result<String, Failure>, Halt> {
-        let messages = [Message::User(self.redactor.text(prompt.user.to_owned()))];
-        let system = self.redactor.text(prompt.system.to_owned());
-        let conversation =
-            Conversation { system: &system, messages: &messages, tools: &[], schema: prompt.schema };
-        Ok(self.converse(Some(prompt.purpose), conversation).await?.map(|reply| reply.text))
+    /// Asks the agent's model. A truncated, refused or empty reply is a failure: handle it, or pass it up with
+    /// `?` to end the run refused. The text can be shown only through [`review`](Self::review) or
+    /// [`Draft::check`](crate::Draft::check).
+    pub async fn ask(&mut self, prompt: Prompt<'_>) -> Result<Unchecked, Failure> {
+        let transcript = self.transcript(prompt.system, prompt.user, prompt.repair);
+        let conversation = Conversation { transcript: &transcript, tools: &[], schema: prompt.schema };
+        Ok(self.converse(Some(prompt.purpose), conversation).await?.text.into())
+    }
+
+    pub(crate) fn transcript(&self, system: &str, user: &str, repair: Option<&Repair>) -> Transcript {
+        let masked = |text: &str| self.redactor.text(text.to_owned());
+        let mut transcript = Transcript::new(masked(system), masked(user));
+        if let Some(repair) = repair {
+            transcript.push(Content::Assistant(masked(reveal(&repair.rejected))));
+            transcript.push(Content::User(masked(&repair.prompt)));
+        }
+        transcript
     }
 
     pub(crate) async fn converse(
         &mut self,
         purpose: Option<&str>,
         conversation: Conversation<'_>,
-    ) -> Result<Result<Reply, Failure>, Halt> {
-        let model = self.model.ok_or_else(|| Halt::error(format!("this agent has no {MODEL} to ask")))?;
+    ) -> Result<Reply, Failure> {
+        let no_model = || Halt::error(format!("this agent has no {MODEL} to ask"));
+        let model = self.model.ok_or_else(|| self.stop_for(no_model()))?;
         let target = Target::Model { model, conversation, max_tokens: model.reply_tokens() };
-        Ok(
-            match self
-                .call(Call { target, subject: purpose.map(str::to_owned), arguments: Value::Null })
-                .await?
-            {
-                Ok(reply) => Ok(Reply::deserialize(&*reply)?),
-                Err(failure) => Err(failure),
-            },
-        )
+        let call = Call { target, subject: purpose.map(str::to_owned), arguments: Value::Null };
+        let reply = self.call(call).await.map_err(|halt| self.stop_for(halt))??;
+        Reply::deserialize(&*reply).map_err(|error| self.stop_for(error.into()))
     }
 
-    /// Adds something to the trace, such as a rejected draft.
+    /// Ends the run after this step, whatever the step makes of the failure.
+    pub(crate) fn stop_for(&mut self, halt: Halt) -> Failure {
+        self.stop.get_or_insert(Stop::Failed(halt.into_error()));
+        Fault::new(Cause::Cancelled, "the run was stopped").classify(Effect::Read, 0)
+    }
+
+    /// [`review`](crate::review()) with this run's ledger. A text that fails its check is added to the trace.
+    pub fn review<C: Checker>(
+        &mut self,
+        text: Unchecked,
+        contract: &Contract,
+        policy: Policy<'_, C>,
+    ) -> Result<Review<C::Kept>, Halt> {
+        let review = review(text, &self.ledger, contract, policy);
+        if let Some((name, content)) = rejection_note(&review.draft) {
+            self.note(name, &content)?;
+        }
+        Ok(review)
+    }
+
+    /// Adds to the trace a reply that was no use as data.
+    pub fn note_rejected(&mut self, name: &str, text: &Unchecked, reason: &str) -> Result<(), Halt> {
+        self.note(name, &json!({"text": reveal(text), "reason": reason}))
+    }
+
+    /// Adds something to the trace.
     pub fn note(&mut self, name: &str, content: &impl Serialize) -> Result<(), Halt> {
         match self.past_notes.checked_sub(1) {
             Some(left) => self.past_notes = left,

@@ -44,6 +44,9 @@ async fn walk<W: Workflow>(
             Some(Stop::Failed(error)) => return Err(error),
             None => {}
         }
+        if next.as_ref().is_err_and(Halt::is_failed_call) {
+            return Ok(Ending::refuse(context.ledger(), Vec::new()));
+        }
         let ending = match next.map_err(Halt::into_error)? {
             Next::Go(to) => {
                 walk.advance(to)?;

@@ -95,7 +95,7 @@ impl Sender<'_> {
                 Attempted { result: stage.tool(tool.spec(), arguments).await, usage: None }
             }
             Target::Model { conversation, .. } if let Some(stage) = &self.runtime.stage => Attempted {
-                result: stage.model(subject.as_deref(), conversation.messages).await,
+                result: stage.model(subject.as_deref(), conversation.transcript).await,
                 usage: None,
             },
             Target::Tool(tool) => return self.attempt_tool(*tool, arguments, time_left).await,

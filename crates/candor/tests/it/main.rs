@@ -1,6 +1,7 @@
 //! The library, on virtual time against a scripted network or servers on loopback. All data is synthetic.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic)]
 
+mod asking;
 mod configuration;
 mod custom_graph;
 mod guard;

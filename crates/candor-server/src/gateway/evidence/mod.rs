@@ -7,9 +7,9 @@ mod wording;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use candor::{Cause, Effect, Facts, Failure, Fault, MODEL};
-use candor_wire::conversation::{Content, Conversation, Turn, Unreadable};
-use candor_wire::{Arguments, ToolCall};
+use candor::{Cause, Effect, Facts, Failure, Fault, MODEL, Record};
+use candor_core::ledger::subject_key;
+use candor_wire::{Arguments, Content, ToolCall, Transcript, Turn, Unreadable};
 use regex::RegexSet;
 use serde_json::Value;
 
@@ -31,21 +31,16 @@ pub struct Rules {
 /// A finished call, as a conversation shows it.
 #[derive(Debug, Clone)]
 pub struct Seen {
-    pub tool: String,
-    pub effect: Effect,
-    pub subject: Option<String>,
+    pub call: Record,
     /// Whether the file named the subject's argument, or we guessed it.
     subject_is_declared: bool,
-    pub arguments: Value,
-    pub attempts: u32,
-    pub result: Result<Arc<Value>, Failure>,
     /// The run in which our own tool side stored this call.
     pub run: Option<String>,
 }
 
 impl Rules {
     /// Reads a request or a stored record, which may carry on from `earlier`.
-    pub fn read(&self, earlier: Option<Conversation>, request: &Value) -> Result<Conversation, Unreadable> {
+    pub fn read(&self, earlier: Option<Transcript>, request: &Value) -> Result<Transcript, Unreadable> {
         let also_failed = |text: &str| match Marker::find(text) {
             Some(marker) => marker != Marker::Succeeded,
             None => !self.failure_patterns.is_empty() && self.failure_patterns.is_match(text),
@@ -66,8 +61,8 @@ impl Rules {
     }
 
     /// The call that this turn ends, if it is a tool's result.
-    pub fn observe(&self, conversation: &Conversation, offered: &Offered, turn: &Turn) -> Option<Seen> {
-        let Content::Result(result) = &turn.content else { return None };
+    pub fn observe(&self, conversation: &Transcript, offered: &Offered, turn: &Turn) -> Option<Seen> {
+        let result = turn.result()?;
         let (tool, arguments) = match conversation.call_of(result) {
             // Its arguments are the model's own words, and no evidence.
             Some(call) if self.is_answer_tool(&call.name) => return None,
@@ -97,14 +92,15 @@ impl Rules {
                 (Err(failure), 1, None)
             }
         };
-        Some(Seen { tool, effect, subject, subject_is_declared, arguments, attempts, result, run })
+        let call = Record::new(0, tool, subject, arguments, attempts, result).with_effect(effect);
+        Some(Seen { call, subject_is_declared, run })
     }
 
     /// Two writes with the same key may do the same thing. Without a declared subject any two may, since
     /// a model can reword a call.
     pub fn write_key(&self, tool: &str, arguments: &Value) -> (String, Option<String>) {
         let subject = self.subject(tool, arguments).filter(|_| self.subjects.contains_key(tool));
-        (tool.to_owned(), subject.map(|subject| subject.trim().to_lowercase()))
+        (tool.to_owned(), subject.as_deref().map(subject_key))
     }
 
     /// Whom or what a call is about: its declared argument, or else its only one, or else its IDs.
@@ -125,14 +121,14 @@ pub fn learn(facts: &mut Facts, turn: &Turn, seen: Option<&Seen>) {
     if let Content::Instructions(text) | Content::User(text) = &turn.content {
         facts.given(text);
     }
-    let Some(seen) = seen else { return };
-    let subject = seen.subject.as_deref().filter(|_| seen.subject_is_declared);
-    match &seen.result {
-        Ok(value) => facts.result(&seen.tool, subject, &seen.arguments, value),
+    let Some(Seen { call, subject_is_declared, .. }) = seen else { return };
+    let subject = call.subject.as_deref().filter(|_| *subject_is_declared);
+    match &call.result {
+        Ok(value) => facts.result(&call.tool, subject, &call.arguments, value),
         Err(failure) => {
             let status = failure.status().map(|status| format!(" HTTP {status}"));
             let said = [failure.detail()].into_iter().chain(status.as_deref()).collect::<String>();
-            facts.failed(&seen.tool, subject, &seen.arguments, Some(&said));
+            facts.failed(&call.tool, subject, &call.arguments, Some(&said));
         }
     }
 }

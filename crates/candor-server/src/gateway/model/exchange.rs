@@ -8,8 +8,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use candor::{Error, Secret, Usage, unanswered};
-use candor_wire::conversation::{Content, Conversation, is_providers_evidence};
-use candor_wire::{Api, Buffered, Decoded, Reply, Tokens, Unusable};
+use candor_wire::{Api, Buffered, Decoded, Reply, Tokens, Transcript, Unusable, is_providers_evidence};
 use futures_util::future::join;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -29,7 +28,7 @@ pub(super) struct Exchange {
     side: Arc<ModelSide>,
     api: Api,
     body: Bytes,
-    conversation: Conversation,
+    conversation: Transcript,
     offered: Offered,
     progress: Progress,
     asked: Asked,
@@ -64,7 +63,7 @@ impl Exchange {
         let text = |request: &Value, at: &str| Some(request.pointer(at)?.as_str()?.to_owned());
         let earlier = text(&request, "/previous_response_id").map(|id| side.replies.get(&id));
         let read = |request: &Value| {
-            let earlier = earlier.iter().flatten().next().map(|earlier| Conversation::clone(earlier));
+            let earlier = earlier.iter().flatten().next().map(|earlier| Transcript::clone(earlier));
             side.settings.rules.read(earlier, request).map_err(|error| error.to_string())
         };
         let mut conversation = read(&request)?;
@@ -223,7 +222,7 @@ impl Exchange {
                     answers,
                 )
             };
-            apart_if_long(self.text_bytes(), gather)
+            apart_if_long(self.conversation.text_bytes(), gather)
         };
         let mut states = BTreeMap::new();
         let evidence = gather(&states);
@@ -292,9 +291,9 @@ impl Exchange {
         }
         if let Some(id) = buffered.id().filter(|_| self.is_kept_upstream && !self.asked.is_unseen) {
             if !is_added {
-                self.conversation.push_reply(reply);
+                self.conversation.push_reply(Reply::new(&reply.text, reply.tool_calls.clone()));
             }
-            let weight = self.text_bytes() + 256 * self.conversation.turns().len();
+            let weight = self.conversation.text_bytes() + 256 * self.conversation.turns().len();
             side.replies.insert(id.to_owned(), Arc::new(std::mem::take(&mut self.conversation)), weight);
         }
         Ok(told)
@@ -339,24 +338,11 @@ impl Exchange {
     fn usage(&self, decoded: &Decoded) -> Usage {
         let tokens = decoded.tokens.unwrap_or_else(|| {
             let output = decoded.reply.as_ref().map_or(0, |reply| reply.text.len() as u64 / 4);
-            Tokens { input: self.text_bytes() as u64 / 4, output, cache_read: 0, cache_write: 0 }
+            Tokens { input: self.conversation.text_bytes() as u64 / 4, output, cache_read: 0, cache_write: 0 }
         });
         let cost = self.asked.price.map(|price| price.cost(self.api, tokens));
         Usage::new(tokens.input, tokens.output, cost, decoded.tokens.is_none())
     }
-
-    fn text_bytes(&self) -> usize {
-        let length = |content: &Content| match content {
-            Content::Instructions(text) | Content::User(text) | Content::Assistant(text) => text.len(),
-            Content::Result(result) => result.text.len(),
-            Content::Call(call) => json_bytes(&call.arguments),
-        };
-        self.conversation.turns().iter().map(|turn| length(&turn.content)).sum()
-    }
-}
-
-fn json_bytes(arguments: &candor_wire::Arguments) -> usize {
-    serde_json::to_vec(arguments).map_or(0, |json| json.len())
 }
 
 fn is_stream(headers: &HeaderMap) -> bool {

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use candor::external::{Witnessed, WriteState};
 use candor::journal::Event;
-use candor::{Class, Effect, Ending, Error, Gap, MODEL, Redactor, Runtime, Secret, Usage};
+use candor::{Class, Effect, Ending, Error, Gap, MODEL, Record, Redactor, Runtime, Secret, Usage};
+use candor_core::review::rejection_note;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use super::judge::Verdict;
 use super::run::{Evidence, Spent};
-use crate::gateway::evidence::Seen;
 use crate::gateway::settings::Settings;
 
 /// If the store falls this far behind, replies wait for it: no run is dropped.
@@ -63,7 +63,7 @@ impl Journal {
             }
             // A person has one thing to settle for each write, however often it is run into.
             let reason = format!("it waits for a person under run {}", doubt.run);
-            let reason = Gap::new(&doubt.call.tool, Class::Missing, reason);
+            let reason = Gap::new(&doubt.seen.call.tool, Class::Missing, reason);
             ended.verdict.ending = Ending::refuse(&ended.evidence.ledger(), vec![reason]);
         }
         let id = self.runtime.new_id();
@@ -110,19 +110,15 @@ fn events(ended: &Ended) -> Vec<(Event, Value)> {
     let mut turns = (1..).zip(&ended.spent.turns).peekable();
     let waits_for_person = ended.verdict.ending.outcome() == candor::Outcome::NeedsHuman;
     // A failed write that our tool side stored as a run of its own would count twice.
-    for (round, seen) in
-        ended.evidence.calls.iter().filter(|(_, seen)| seen.run.is_none() || waits_for_person)
-    {
-        while let Some((_, usage)) = turns.next_if(|(turn, _)| turn <= round) {
+    for seen in ended.evidence.calls.iter().filter(|seen| seen.run.is_none() || waits_for_person) {
+        while let Some((_, usage)) = turns.next_if(|(turn, _)| *turn <= seen.call.round) {
             events.extend(model_call(next_call(&events), *usage));
         }
-        events.extend(tool_call(next_call(&events), seen));
+        events.extend(tool_call(next_call(&events), &seen.call));
     }
     turns.for_each(|(_, usage)| events.extend(model_call(next_call(&events), *usage)));
-    if let Some((text, unsupported)) = &ended.verdict.rejected {
-        let note = Event::Note { name: "rejected_draft".to_owned() };
-        events.push((note, json!({"text": text, "unsupported": unsupported})));
-    }
+    let note = ended.verdict.rejected.as_ref().and_then(rejection_note);
+    events.extend(note.map(|(name, content)| (Event::Note { name: name.to_owned() }, content)));
     events
 }
 
@@ -138,11 +134,11 @@ fn model_call(call: u32, usage: Usage) -> [(Event, Value); 2] {
     ]
 }
 
-fn tool_call(call: u32, seen: &Seen) -> [(Event, Value); 2] {
-    let (tool, attempts) = (seen.tool.clone(), seen.attempts);
-    let asked = json!({"subject": seen.subject, "arguments": seen.arguments, "request": null});
-    let asked = (Event::Call { call, tool: tool.clone(), effect: seen.effect }, asked);
-    match &seen.result {
+fn tool_call(call: u32, record: &Record) -> [(Event, Value); 2] {
+    let (tool, attempts) = (record.tool.clone(), record.attempts);
+    let asked = json!({"subject": record.subject, "arguments": record.arguments, "request": null});
+    let asked = (Event::Call { call, tool: tool.clone(), effect: record.effect }, asked);
+    match &record.result {
         Ok(value) => [asked, (Event::Succeeded { call, tool, attempts, usage: None }, Value::clone(value))],
         Err(failure) => {
             let failed = Event::Failed { call, tool, attempts, failure: failure.diagnosis(), usage: None };

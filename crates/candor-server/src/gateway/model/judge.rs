@@ -2,10 +2,9 @@
 
 use candor::external::WriteState;
 use candor::text::excerpt;
-use candor::{
-    Allowance, Claims, Class, Draft, Ending, Failure, Gap, Limits, MODEL, Outcome, Unsupported, Usage,
-};
+use candor::{Claims, Class, Draft, Ending, Gap, Limits, MODEL, Outcome, Policy, Review, Usage, review};
 use candor_core::limits::{Budget, TokenPrice};
+use candor_core::review::FAULTS_SHOWN;
 use candor_wire::{Price, Reply, ToolCall, Unusable};
 use serde_json::Value;
 
@@ -13,14 +12,11 @@ use super::run::{Doubt, Evidence, Progress};
 use crate::gateway::evidence::{arguments_of, as_prose, tame};
 use crate::gateway::settings::Settings;
 
-/// More than this would bury the reason for a refusal.
-const CLAIMS_SHOWN: usize = 12;
-
 /// How a run ends.
 pub struct Verdict {
     pub ending: Ending,
-    /// An answer that failed the claim check, and what failed.
-    pub rejected: Option<(String, Vec<Unsupported>)>,
+    /// An answer that failed the claim check.
+    pub rejected: Option<Draft>,
     /// The write that it stopped at.
     pub doubt: Option<Doubt>,
 }
@@ -32,21 +28,18 @@ impl Verdict {
 
     fn stop(evidence: &mut Evidence, doubt: Doubt) -> Self {
         // The journal wants that write last, and it may come from an earlier turn.
-        let is_it = |seen: &crate::gateway::evidence::Seen| {
-            (&seen.tool, &seen.arguments, &seen.result)
-                == (&doubt.call.tool, &doubt.call.arguments, &doubt.call.result)
-        };
-        let place = evidence.calls.iter().rposition(|(_, seen)| is_it(seen));
-        let round = place.map_or(0, |place| evidence.calls.remove(place).0);
-        evidence.calls.push((round, doubt.call.clone()));
-        let request = format!("{} {}", doubt.call.tool, excerpt(&doubt.call.arguments.to_string(), 2_000));
+        let (mut last, call) = (doubt.seen.clone(), &doubt.seen.call);
+        let place = evidence.calls.iter().rposition(|seen| seen.call == *call);
+        last.call.round = place.map_or(0, |place| evidence.calls.remove(place).call.round);
+        evidence.calls.push(last);
+        let request = format!("{} {}", call.tool, excerpt(&call.arguments.to_string(), 2_000));
         Self { ending: Ending::needs_human(&evidence.ledger(), &request), rejected: None, doubt: Some(doubt) }
     }
 
     /// What the client is told in place of an answer, if it gets none. Its developer reads this, so it may
     /// quote what was rejected.
     pub fn message(&self) -> Option<String> {
-        let claims = self.rejected.iter().flat_map(|(_, claims)| claims).take(CLAIMS_SHOWN);
+        let claims = self.rejected.iter().flat_map(Draft::unsupported).take(FAULTS_SHOWN);
         let claims: String = claims.map(|claim| format!("\nUnsupported: {claim}")).collect();
         let advice = self.doubt.iter().map(|doubt| {
             format!(
@@ -70,26 +63,17 @@ pub struct Asked {
 /// The limit that forbids another turn, if one does.
 pub fn limit_before_turn(limits: Limits, progress: &Progress, spent: &[Usage], asked: Asked) -> Option<Gap> {
     let price = asked.price.map(|price| TokenPrice { input: price.input / 1e6, output: price.output / 1e6 });
-    let mut budget = budget(limits);
-    let taken = (0..progress.model_turns).try_for_each(|_| budget.take_turn(0, 1, price).map(drop));
-    spent.iter().for_each(|usage| budget.charge(*usage));
-    let taken = taken.and_then(|()| budget.take_turn(0, 1, price).map(drop));
-    taken.err().map(as_gap).or_else(|| limit_on_calls(limits, progress.tool_calls))
+    let mut budget =
+        Budget::after(limits, progress.model_turns, spent.iter().copied().fold(Usage::NONE, Usage::plus));
+    let limit =
+        budget.take_turn(0, 1, price).err().map(|limit| Gap::new(MODEL, Class::Limit, limit.detail()));
+    limit.or_else(|| limit_on_calls(limits, progress.tool_calls))
 }
 
 fn limit_on_calls(limits: Limits, calls: usize) -> Option<Gap> {
-    let mut budget = budget(limits);
-    (0..calls).try_for_each(|_| budget.take_tool_call()).err().map(as_gap)
-}
-
-fn budget(limits: Limits) -> Budget {
-    let mut budget = Budget::new(limits);
-    budget.enter_step(Allowance::new(u32::MAX, u32::MAX));
-    budget
-}
-
-fn as_gap(limit: Failure) -> Gap {
-    Gap::new(MODEL, Class::Limit, limit.detail())
+    let mut budget = Budget::after(limits, 0, Usage::NONE);
+    let limit = (0..calls).find_map(|_| budget.take_tool_call().err())?;
+    Some(Gap::new(MODEL, Class::Limit, limit.detail()))
 }
 
 pub struct Judge<'a> {
@@ -148,8 +132,8 @@ impl Judge<'_> {
         }
         // Our own tool side answers such a call by itself.
         let is_done = doubt.state == WriteState::Confirmed
-            && doubt.call.arguments == arguments
-            && doubt.call.run.is_none();
+            && doubt.seen.call.arguments == arguments
+            && doubt.seen.run.is_none();
         let reason = "it was asked for again, though a person found that it was applied";
         is_done.then(|| Verdict::refusal(evidence, Gap::new(&tool, Class::Permanent, reason)))
     }
@@ -163,7 +147,7 @@ impl Judge<'_> {
         }
         let waiting = "an earlier write may or may not have been applied, and waits for a person";
         let mut notices: Vec<Gap> =
-            open().map(|doubt| Gap::new(&doubt.call.tool, Class::Missing, waiting)).collect();
+            open().map(|doubt| Gap::new(&doubt.seen.call.tool, Class::Missing, waiting)).collect();
         let (claims, ledger) = (self.settings.claims, evidence.ledger());
         let unseen = self.asked.is_unseen.then(|| {
             let reason = "the answer cannot be checked, since the provider holds part of the conversation that the gateway has not seen";
@@ -172,16 +156,14 @@ impl Judge<'_> {
         if let (Some(unseen), Claims::Enforce) = (&unseen, claims) {
             return Verdict::refusal(evidence, unseen.clone());
         }
-        let draft =
-            if claims == Claims::Off { Draft::rendered(text) } else { Draft::check(text, &evidence.facts) };
-        let rejected = (!draft.unsupported().is_empty())
-            .then(|| (draft.text().to_owned(), draft.unsupported().to_vec()));
+        let contract = self.settings.contract(&ledger, evidence.has_earlier_success);
+        let Review { draft, .. } = review(text.into(), &ledger, &contract, Policy::new(&evidence.facts));
+        let rejected = draft.text().is_none().then(|| draft.clone());
         notices.extend(unseen);
         if rejected.is_some() && self.has_unread_parts {
             let reason = "the answer may rest on an image, a file or a provider's search, which the gateway cannot read";
             notices.push(Gap::new(MODEL, Class::Missing, reason));
         }
-        let contract = self.settings.contract(&ledger, evidence.has_earlier_success);
         let mut ending = Ending::judge(&contract, &ledger, draft.with_gaps(notices));
         if is_data && ending.outcome() == Outcome::Partial {
             let known = ledger.gaps();

@@ -18,8 +18,7 @@ use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use candor::Network;
-use candor_wire::conversation::Conversation;
-use candor_wire::{Api, decode_error, encode_error};
+use candor_wire::{Api, Transcript, decode_error, encode_error};
 
 use self::exchange::Exchange;
 pub use self::journal::Journal;
@@ -35,7 +34,7 @@ pub struct ModelSide {
     journal: Journal,
     network: Network,
     /// Conversations that the provider keeps, by the ID of their last reply.
-    replies: Recent<String, Arc<Conversation>>,
+    replies: Recent<String, Arc<Transcript>>,
     /// What unfinished runs have cost.
     spent: Recent<u64, Spent>,
 }

@@ -5,10 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use candor::external::WriteState;
-use candor::{Class, Effect, Facts, Fault, Ledger, Record, Usage};
-use candor_wire::ToolCall;
-use candor_wire::conversation::{Content, Conversation, Turn};
-use serde_json::{Value, json};
+use candor::{Effect, Facts, Fault, Ledger, Record, Usage};
+use candor_wire::{Content, ToolCall, Transcript, Turn};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::gateway::evidence::{self, Offered, Seen};
@@ -19,7 +18,7 @@ pub struct Progress {
     /// The index of its first turn after the user's.
     start: usize,
     pub question: String,
-    pub model_turns: usize,
+    pub model_turns: u32,
     pub tool_calls: usize,
     /// No framework names its runs, so one is known by its question and its calls.
     identity: DefaultHasher,
@@ -35,7 +34,7 @@ pub struct Spent {
 }
 
 impl Progress {
-    pub fn of(conversation: &Conversation) -> Self {
+    pub fn of(conversation: &Transcript) -> Self {
         let turns = conversation.turns();
         let asked = (0..turns.len()).rev().find_map(|index| Some((index + 1, question_at(turns, index)?)));
         let (start, question) = asked.unwrap_or((0, ""));
@@ -48,7 +47,7 @@ impl Progress {
         };
         question.hash(&mut progress.identity);
         for (index, turn) in turns.iter().enumerate().skip(start) {
-            progress.model_turns += usize::from(opens_reply(turns, index));
+            progress.model_turns += u32::from(conversation.opens_reply(index));
             if let Content::Call(call) = &turn.content {
                 progress.tool_calls += 1;
                 (&call.id, &call.name).hash(&mut progress.identity);
@@ -65,21 +64,14 @@ impl Progress {
     }
 }
 
-fn before(turns: &[Turn], index: usize) -> Option<&Turn> {
-    turns.get(index.checked_sub(1)?)
-}
-
 /// Text that shares a message with tool results is a framework's reminder, and begins no new run.
 fn question_at(turns: &[Turn], index: usize) -> Option<&str> {
-    let Turn { content: Content::User(text), message } = turns.get(index)? else { return None };
-    let is_reminder = before(turns, index)
-        .is_some_and(|last| matches!(last.content, Content::Result(_)) && last.message == *message);
+    let Turn { content: Content::User(text), message, .. } = turns.get(index)? else { return None };
+    let is_reminder = index
+        .checked_sub(1)
+        .and_then(|last| turns.get(last))
+        .is_some_and(|last| last.result().is_some() && last.message == *message);
     (!is_reminder).then_some(text)
-}
-
-fn opens_reply(turns: &[Turn], index: usize) -> bool {
-    let is_the_models = |turn: &Turn| matches!(turn.content, Content::Assistant(_) | Content::Call(_));
-    turns.get(index).is_some_and(is_the_models) && !before(turns, index).is_some_and(is_the_models)
 }
 
 /// A write that may or may not have been applied, or whose fate only a person could tell.
@@ -87,7 +79,7 @@ fn opens_reply(turns: &[Turn], index: usize) -> bool {
 pub struct Doubt {
     /// The run under which a person resolves it.
     pub run: String,
-    pub call: Seen,
+    pub seen: Seen,
     pub state: WriteState,
     pub is_in_this_run: bool,
 }
@@ -110,8 +102,8 @@ pub struct Evidence {
     pub facts: Facts,
     /// Whether a call succeeded before this run.
     pub has_earlier_success: bool,
-    /// This run's calls, each with the model's turn that asked for it, counting from 1.
-    pub calls: Vec<(u32, Seen)>,
+    /// This run's calls, whose rounds are the model's turns, counting from 1.
+    pub calls: Vec<Seen>,
     /// By [`Rules::write_key`](crate::gateway::evidence::Rules::write_key).
     pub doubts: BTreeMap<(String, Option<String>), Doubt>,
 }
@@ -120,7 +112,7 @@ impl Evidence {
     /// `states` is what the store says of the doubts that an earlier look found.
     pub fn gather(
         settings: &Settings,
-        conversation: &Conversation,
+        conversation: &Transcript,
         offered: &Offered,
         progress: &Progress,
         states: &BTreeMap<String, WriteState>,
@@ -140,51 +132,43 @@ impl Evidence {
                 evidence.facts.answered(text);
             }
             let is_in_this_run = index >= progress.start;
-            round += u32::from(is_in_this_run && opens_reply(turns, index));
+            round += u32::from(is_in_this_run && conversation.opens_reply(index));
             let mut seen = settings.rules.observe(conversation, offered, turn);
-            let is_in_doubt = |seen: &&mut Seen| {
-                seen.result.as_ref().is_err_and(|failure| failure.class() == Class::Ambiguous)
-            };
-            if let Some(seen) = seen.as_mut().filter(is_in_doubt) {
-                doubted += 1;
-                seen.effect = Effect::Write;
-                let run = seen
-                    .run
-                    .clone()
-                    .unwrap_or_else(|| run_for(settings, conversation, question, turn, doubted));
-                let state = states.get(&run).copied().unwrap_or(WriteState::NoSuchRun);
-                let key = settings.rules.write_key(&seen.tool, &seen.arguments);
-                evidence.doubts.insert(key, Doubt { run, call: seen.clone(), state, is_in_this_run });
-                settle(seen, state);
+            if let Some(seen) = &mut seen {
+                seen.call.round = round;
+                if seen.call.is_in_doubt() {
+                    (doubted, seen.call.effect) = (doubted + 1, Effect::Write);
+                    let derived = || run_for(settings, conversation, question, turn, doubted);
+                    let run = seen.run.clone().unwrap_or_else(derived);
+                    let state = states.get(&run).copied().unwrap_or(WriteState::NoSuchRun);
+                    let key = settings.rules.write_key(&seen.call.tool, &seen.call.arguments);
+                    evidence.doubts.insert(key, Doubt { run, seen: seen.clone(), state, is_in_this_run });
+                    settle(&mut seen.call, state);
+                }
+                evidence.has_earlier_success |= !is_in_this_run && seen.call.result.is_ok();
             }
-            evidence.has_earlier_success |=
-                !is_in_this_run && seen.as_ref().is_some_and(|seen| seen.result.is_ok());
             evidence::learn(&mut evidence.facts, turn, seen.as_ref());
             // A run beyond its limit is refused whatever the rest says.
             let has_room = evidence.calls.len() <= settings.limits.tool_calls as usize;
-            evidence.calls.extend(seen.filter(|_| is_in_this_run && has_room).map(|seen| (round, seen)));
+            evidence.calls.extend(seen.filter(|_| is_in_this_run && has_room));
         }
         evidence
     }
 
     pub fn ledger(&self) -> Ledger {
         let mut ledger = Ledger::empty();
-        for (round, Seen { tool, effect, subject, arguments, attempts, result, .. }) in
-            self.calls.iter().cloned()
-        {
-            ledger.push(Record::new(round, tool, subject, arguments, attempts, result).with_effect(effect));
-        }
+        self.calls.iter().for_each(|seen| ledger.push(seen.call.clone()));
         ledger
     }
 }
 
 /// Puts a person's finding in place of a lost reply.
-fn settle(seen: &mut Seen, state: WriteState) {
+fn settle(call: &mut Record, state: WriteState) {
     match state {
-        WriteState::Confirmed | WriteState::Succeeded => seen.result = Ok(Arc::new(json!({"applied": true}))),
+        WriteState::Confirmed | WriteState::Succeeded => call.result = Ok(Arc::new(json!({"applied": true}))),
         WriteState::NotApplied => {
             let found = Fault::new(candor::Cause::Stated, "a person found that it was not applied");
-            seen.result = Err(found.classify(Effect::Write, 0));
+            call.result = Err(found.classify(Effect::Write, 0));
         }
         WriteState::NoSuchRun | WriteState::Underway | WriteState::Unknown => {}
     }
@@ -193,15 +177,12 @@ fn settle(seen: &mut Seen, state: WriteState) {
 /// An ID that every later request of the conversation leads to again, since none of them carries one.
 fn run_for(
     settings: &Settings,
-    conversation: &Conversation,
+    conversation: &Transcript,
     question: &str,
     turn: &Turn,
     ordinal: u32,
 ) -> String {
-    let call = match &turn.content {
-        Content::Result(result) => json!([conversation.call_of(result), result.text]),
-        _ => Value::Null,
-    };
+    let call = turn.result().map(|result| json!([conversation.call_of(result), result.text]));
     let mut bytes = [0; 16];
     let digest = Sha256::digest(json!([settings.name, question, call, ordinal]).to_string());
     bytes.iter_mut().zip(digest).for_each(|(byte, from)| *byte = from);

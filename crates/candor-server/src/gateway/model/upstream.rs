@@ -12,7 +12,7 @@ use futures_util::TryStreamExt;
 use url::Url;
 
 use super::{ModelSide, Rejection};
-use crate::gateway::KEY_HEADER;
+use crate::gateway::settings::KEY_HEADER;
 
 /// 128,000 tokens, streamed one to an event.
 pub const MAX_REPLY_BYTES: usize = 64 << 20;

@@ -1,17 +1,17 @@
-//! Another agent's conversation, in any of the three APIs' forms, as one list of turns.
+//! A conversation as one list of turns: our own agent's, or another's in any API's or log's form.
 //!
 //! ```
-//! use candor_wire::conversation::{Content, Conversation};
+//! use candor_wire::{Content, Transcript};
 //!
 //! let request = serde_json::json!({"messages": [
 //!     {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "get_invoices"}}]},
 //!     {"role": "tool", "tool_call_id": "a", "content": "Error: 401"},
 //! ]});
-//! let conversation = Conversation::read(&request, |_| false)?;
+//! let conversation = Transcript::read(&request, |_| false)?;
 //! let Content::Result(result) = &conversation.turns()[1].content else { unreachable!() };
 //! assert!(result.failed);
 //! assert_eq!(conversation.call_of(result).unwrap().name, "get_invoices");
-//! # Ok::<(), candor_wire::conversation::Unreadable>(())
+//! # Ok::<(), candor_wire::Unreadable>(())
 //! ```
 
 mod failure;
@@ -19,56 +19,80 @@ mod join;
 mod reader;
 mod smolagents;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::json::Fields;
 use crate::{Malformed, Reply, ToolCall};
 use reader::Reader;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Conversation {
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Transcript {
     turns: Vec<Turn>,
     has_unseen_parts: bool,
     has_unread_parts: bool,
 }
 
 /// One thing said or done. A message may hold several.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Turn {
     /// The index in its request's `messages` or `input`. `None` for top-level instructions and for a
-    /// reply added by [`Conversation::push_reply`].
+    /// turn that was pushed.
     pub message: Option<usize>,
     pub content: Content,
+    /// On a reply's first turn, its [`Reply::native`].
+    pub(crate) native: Option<Box<Value>>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+impl Turn {
+    /// Whether the model wrote it.
+    pub fn is_the_models(&self) -> bool {
+        matches!(self.content, Content::Assistant(_) | Content::Call(_))
+    }
+
+    pub fn call(&self) -> Option<&ToolCall> {
+        if let Content::Call(call) = &self.content { Some(call) } else { None }
+    }
+
+    pub fn result(&self) -> Option<&ToolResult> {
+        if let Content::Result(result) = &self.content { Some(result) } else { None }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
 pub enum Content {
     Instructions(String),
     User(String),
     Assistant(String),
     Call(ToolCall),
-    Result(CallResult),
+    Result(ToolResult),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct CallResult {
+#[derive(Debug, Clone, PartialEq)]
+pub struct ToolResult {
     /// The index of its call among the turns. `None` if the call is not there, as in a trimmed history.
     pub call: Option<usize>,
     pub text: String,
+    /// Only Anthropic's API carries this flag, so `text` must say it too.
     pub failed: bool,
 }
 
 /// Names the message at fault, counting from 0, and never quotes it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{} could not be read: {cause}", .message.map_or("the conversation".to_owned(), |index| format!("message {index}")))]
 pub struct Unreadable {
     pub message: Option<usize>,
     pub cause: String,
 }
 
-impl Conversation {
+impl Transcript {
+    /// Begins with a question. Empty instructions are left out of requests.
+    pub fn new(instructions: String, question: String) -> Self {
+        let mut transcript = Self::default();
+        transcript.push(Content::Instructions(instructions));
+        transcript.push(Content::User(question));
+        transcript
+    }
+
     /// Reads a request body or stored record that has `messages` or `input`, or a bare list of messages.
     ///
     /// `also_failed` sees the text of each tool result that is not already known to be a failure.
@@ -92,22 +116,46 @@ impl Conversation {
         Ok(reader.finish())
     }
 
-    /// Adds the model's reply, which a request that names it by id will not repeat.
-    pub fn push_reply(&mut self, reply: &Reply) {
-        let text = (!reply.text.is_empty()).then(|| Content::Assistant(reply.text.clone()));
-        let calls = reply.tool_calls.iter().cloned().map(Content::Call);
-        self.turns.extend(text.into_iter().chain(calls).map(|content| Turn { message: None, content }));
+    pub fn push(&mut self, content: Content) {
+        self.turns.push(Turn { message: None, content, native: None });
+    }
+
+    /// Adds the model's reply: its text, and then each call.
+    pub fn push_reply(&mut self, Reply { text, tool_calls, native }: Reply) {
+        let text = (!text.is_empty() || tool_calls.is_empty()).then_some(Content::Assistant(text));
+        let mut native = (!native.is_null()).then(|| Box::new(native));
+        let contents = text.into_iter().chain(tool_calls.into_iter().map(Content::Call));
+        self.turns.extend(contents.map(|content| Turn { message: None, content, native: native.take() }));
     }
 
     pub fn turns(&self) -> &[Turn] {
         &self.turns
     }
 
-    pub fn call_of(&self, result: &CallResult) -> Option<&ToolCall> {
-        match &self.turns.get(result.call?)?.content {
-            Content::Call(call) => Some(call),
-            _ => None,
-        }
+    /// The calls with which it ends, each with its index.
+    pub fn open_calls(&self) -> impl Iterator<Item = (usize, &ToolCall)> {
+        let start = self.turns.iter().rposition(|turn| turn.call().is_none()).map_or(0, |last| last + 1);
+        self.turns.iter().enumerate().skip(start).filter_map(|(index, turn)| Some((index, turn.call()?)))
+    }
+
+    pub fn call_of(&self, result: &ToolResult) -> Option<&ToolCall> {
+        self.turns.get(result.call?)?.call()
+    }
+
+    /// Whether one of the model's replies begins at this turn.
+    pub fn opens_reply(&self, index: usize) -> bool {
+        let is_the_models = |index: usize| self.turns.get(index).is_some_and(Turn::is_the_models);
+        is_the_models(index) && !index.checked_sub(1).is_some_and(is_the_models)
+    }
+
+    /// The length of all that was said, from which tokens can be estimated.
+    pub fn text_bytes(&self) -> usize {
+        let length = |turn: &Turn| match &turn.content {
+            Content::Instructions(text) | Content::User(text) | Content::Assistant(text) => text.len(),
+            Content::Result(result) => result.text.len(),
+            Content::Call(call) => serde_json::to_vec(&call.arguments).map_or(0, |json| json.len()),
+        };
+        self.turns.iter().map(length).sum()
     }
 
     /// Whether the model also reads history that only the provider can: a stored `conversation` or

@@ -5,13 +5,13 @@ use serde_json::Value;
 
 use super::failure::is_failure;
 use super::join::Joiner;
-use super::{CallResult, Content, Conversation, Turn, smolagents};
+use super::{Content, ToolResult, Transcript, Turn, smolagents};
 use crate::call::{chat_call, function_call, responses_call};
 use crate::json::Fields;
 use crate::{Arguments, Malformed, ToolCall};
 
 pub(super) struct Reader<'a> {
-    conversation: Conversation,
+    transcript: Transcript,
     also_failed: &'a dyn Fn(&str) -> bool,
     joiner: Joiner,
     message: Option<usize>,
@@ -34,27 +34,27 @@ pub(super) fn names_stored_history(request: &Value) -> bool {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(conversation: Conversation, also_failed: &'a dyn Fn(&str) -> bool) -> Self {
+    pub(super) fn new(transcript: Transcript, also_failed: &'a dyn Fn(&str) -> bool) -> Self {
         let mut joiner = Joiner::default();
-        for (index, turn) in conversation.turns.iter().enumerate() {
+        for (index, turn) in transcript.turns.iter().enumerate() {
             match &turn.content {
                 Content::Call(call) => joiner.call(&call.id, index),
                 Content::Result(result) => {
-                    joiner.answer(conversation.call_of(result).map(|call| call.id.as_str()));
+                    joiner.answer(transcript.call_of(result).map(|call| call.id.as_str()));
                 }
                 Content::User(_) => joiner.end_round(),
                 Content::Instructions(_) | Content::Assistant(_) => {}
             }
         }
-        Self { conversation, also_failed, joiner, message: None, text_calls_wait: false }
+        Self { transcript, also_failed, joiner, message: None, text_calls_wait: false }
     }
 
-    pub(super) fn finish(self) -> Conversation {
-        self.conversation
+    pub(super) fn finish(self) -> Transcript {
+        self.transcript
     }
 
     pub(super) fn preamble(&mut self, request: &Value) -> Result<(), Malformed> {
-        self.conversation.has_unseen_parts |= names_stored_history(request);
+        self.transcript.has_unseen_parts |= names_stored_history(request);
         self.content(Speaker::System, request.field("system"))?;
         self.content(Speaker::System, request.field("instructions"))
     }
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
     /// A Responses item other than a message.
     fn item(&mut self, item: &Value) -> Result<(), Malformed> {
         match item.required_text("type")? {
-            "item_reference" | "compaction" => self.conversation.has_unseen_parts = true,
+            "item_reference" | "compaction" => self.transcript.has_unseen_parts = true,
             // The provider ran this one, so the item is both call and result.
             "mcp_call" => {
                 let id = item.required_text("id")?;
@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
             kind @ ("file_search_call" | "code_interpreter_call" | "web_search_call") => {
                 // Its results are there only if the request asked to `include` them.
                 let found = ["results", "outputs"].into_iter().find_map(|name| item.field(name)?.as_array());
-                self.conversation.has_unread_parts |= found.is_none();
+                self.transcript.has_unread_parts |= found.is_none();
                 let texts =
                     found.into_iter().flatten().filter_map(|one| one.text("text").or(one.text("logs")));
                 let text = Value::from(texts.collect::<Vec<_>>().join("\n"));
@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
             } else {
                 let before = texts.len();
                 collect_text(part, &mut texts)?;
-                self.conversation.has_unread_parts |= speaker == Speaker::User && texts.len() == before;
+                self.transcript.has_unread_parts |= speaker == Speaker::User && texts.len() == before;
                 // The provider copies these from the source; the model does not write them.
                 let citations = part.field("citations").and_then(Value::as_array).into_iter().flatten();
                 for quoted in citations.filter_map(|citation| citation.text("cited_text")) {
@@ -187,7 +187,7 @@ impl<'a> Reader<'a> {
     }
 
     fn user_text(&mut self, text: String) {
-        let last = self.conversation.turns.last().map(|turn| &turn.content);
+        let last = self.transcript.turns.last().map(|turn| &turn.content);
         let follows_assistant = matches!(last, Some(Content::Assistant(_) | Content::Call(_)));
         let Some(step) =
             smolagents::step(&text, std::mem::take(&mut self.text_calls_wait), follows_assistant)
@@ -199,9 +199,9 @@ impl<'a> Reader<'a> {
         let mut calls = self.joiner.answer_all();
         // Several calls share one observation, and nothing says which part is whose. An error fails them all.
         let owner = if failed || calls.len() == 1 { calls.pop_first() } else { None };
-        self.push(Content::Result(CallResult { call: owner, text: step.text.to_owned(), failed }));
+        self.push(Content::Result(ToolResult { call: owner, text: step.text.to_owned(), failed }));
         for call in calls {
-            self.push(Content::Result(CallResult { call: Some(call), text: String::new(), failed }));
+            self.push(Content::Result(ToolResult { call: Some(call), text: String::new(), failed }));
         }
         if let Some(task) = step.new_task {
             self.push(Content::User(task.to_owned()));
@@ -209,7 +209,7 @@ impl<'a> Reader<'a> {
     }
 
     fn call(&mut self, call: ToolCall) {
-        self.joiner.call(&call.id, self.conversation.turns.len());
+        self.joiner.call(&call.id, self.transcript.turns.len());
         self.push(Content::Call(call));
     }
 
@@ -217,7 +217,7 @@ impl<'a> Reader<'a> {
         let text = result_text(content)?;
         let failed = flagged || self.reads_as_failure(&text);
         let call = self.joiner.answer(id);
-        self.push(Content::Result(CallResult { call, text, failed }));
+        self.push(Content::Result(ToolResult { call, text, failed }));
         Ok(())
     }
 
@@ -226,7 +226,7 @@ impl<'a> Reader<'a> {
     }
 
     fn push(&mut self, content: Content) {
-        self.conversation.turns.push(Turn { message: self.message, content });
+        self.transcript.turns.push(Turn { message: self.message, content, native: None });
     }
 }
 
