@@ -10,6 +10,11 @@ use crate::text::excerpt;
 const DETAIL_CHARS: usize = 600;
 const CORRECTION_CHARS: usize = 300;
 
+/// Whole milliseconds, rounded up so that a wait is never cut short.
+pub fn millis(duration: Duration) -> u64 {
+    u64::try_from(duration.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX)
+}
+
 /// What sending a call twice would do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -130,17 +135,15 @@ impl Fault {
     }
 
     /// Rewrites the detail, before it is shortened.
-    #[doc(hidden)]
     #[must_use]
     pub fn map_detail(self, rewrite: impl FnOnce(String) -> String) -> Self {
         Self { detail: rewrite(self.detail), ..self }
     }
 
-    /// `now` is in milliseconds since the Unix epoch.
-    #[doc(hidden)]
+    /// What the runtime makes of this fault in a call of that effect. `now` is in milliseconds since the Unix epoch.
     pub fn classify(self, effect: Effect, now: u64) -> Failure {
         let class = self.declared.unwrap_or_else(|| self.usual_class(effect));
-        let retry_at = self.retry_after.map(|wait| now.saturating_add(crate::retry::millis(wait)));
+        let retry_at = self.retry_after.map(|wait| now.saturating_add(millis(wait)));
         Failure::new(Diagnosis { class, cause: self.cause, status: self.status, retry_at }, &self.detail)
     }
 
@@ -199,20 +202,19 @@ pub struct Failure {
 }
 
 impl Failure {
-    #[doc(hidden)]
+    /// A failure as the journal holds it: its event has the diagnosis, and its payload the detail.
     pub fn new(diagnosis: Diagnosis, detail: &str) -> Self {
         Self { diagnosis, detail: excerpt(detail, DETAIL_CHARS) }
     }
 
-    #[doc(hidden)]
-    pub fn limit(detail: &str) -> Self {
+    pub(crate) fn limit(detail: &str) -> Self {
         Self::new(
             Diagnosis { class: Class::Limit, cause: Cause::Stated, status: None, retry_at: None },
             detail,
         )
     }
 
-    #[doc(hidden)]
+    /// All of it but the detail.
     pub fn diagnosis(&self) -> Diagnosis {
         self.diagnosis
     }

@@ -36,7 +36,7 @@ impl Gap {
         Self { tool, class, status: None, attempts: 0, detail, cause: Cause::Stated, subject: None }
     }
 
-    #[doc(hidden)]
+    /// The gap that a failed call leaves.
     pub fn from_failure(tool: &str, subject: Option<&str>, failure: &Failure, attempts: u32) -> Self {
         Self {
             status: failure.status(),

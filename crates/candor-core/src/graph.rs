@@ -178,12 +178,12 @@ impl<N: Node> Graph<N> {
         GraphBuilder { start, nodes: Vec::new(), edges: Vec::new() }
     }
 
-    #[doc(hidden)]
+    /// The most steps and calls of any walk.
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }
 
-    #[doc(hidden)]
+    /// Begins a walk, for running an agent's steps inside a step of another.
     pub fn walk(&self) -> Walk<'_, N> {
         Walk { graph: &self.parts, at: self.parts.start, taken: vec![0; self.parts.edges.len()] }
     }
@@ -226,10 +226,12 @@ pub struct Walk<'g, N> {
 }
 
 impl<N: Node> Walk<'_, N> {
+    /// The step to run.
     pub fn at(&self) -> N {
         self.at
     }
 
+    /// The calls that this step may make.
     pub fn allowance(&self) -> Allowance {
         let node = self.graph.nodes.iter().find(|(node, _)| *node == self.at);
         node.map_or(Allowance::NONE, |(_, allowance)| *allowance)

@@ -66,7 +66,7 @@ impl Usage {
     /// Nothing spent.
     pub const NONE: Self = Self { input_tokens: 0, output_tokens: 0, cost_usd: Some(0.0), estimated: false };
 
-    #[doc(hidden)]
+    /// What one call spent; its cost is `None` if the price is not known.
     pub fn new(input_tokens: u64, output_tokens: u64, cost_usd: Option<f64>, estimated: bool) -> Self {
         Self { input_tokens, output_tokens, cost_usd, estimated }
     }
@@ -192,33 +192,29 @@ pub struct WorstCase {
     pub seconds: f64,
 }
 
-impl WorstCase {
-    /// `model` is the longest reply in tokens and the price, or `None` where no model is used.
-    #[doc(hidden)]
-    pub fn new(graph: Bounds, limits: &Limits, model: Option<(u32, Option<TokenPrice>)>) -> Self {
-        let tool_calls = graph.tool_calls.min(limits.tool_calls.into());
-        let model_calls = model.map_or(0, |_| graph.model_calls.min(limits.turns.into()));
-        let (tokens, usd) = match model {
-            Some((reply_tokens, price)) if model_calls > 0 => {
-                let output = limits.tokens.min(model_calls * u64::from(reply_tokens));
-                let cost = price.map(|price| {
-                    output as f64 * price.output.max(price.input)
-                        + (limits.tokens - output) as f64 * price.input
-                });
-                (limits.tokens, cost.map(|cost| limits.usd.map_or(cost, |usd| cost.min(usd))))
-            }
-            _ => (0, Some(0.0)),
-        };
-        let attempts = (tool_calls + model_calls) * u64::from(MAX_ATTEMPTS);
-        Self {
-            steps: graph.steps,
-            tool_calls,
-            model_calls,
-            attempts,
-            tokens,
-            usd,
-            seconds: limits.time.as_secs_f64(),
+/// `model` is the longest reply in tokens and the price, or `None` where no model is used.
+pub fn worst_case(graph: Bounds, limits: &Limits, model: Option<(u32, Option<TokenPrice>)>) -> WorstCase {
+    let tool_calls = graph.tool_calls.min(limits.tool_calls.into());
+    let model_calls = model.map_or(0, |_| graph.model_calls.min(limits.turns.into()));
+    let (tokens, usd) = match model {
+        Some((reply_tokens, price)) if model_calls > 0 => {
+            let output = limits.tokens.min(model_calls * u64::from(reply_tokens));
+            let cost = price.map(|price| {
+                output as f64 * price.output.max(price.input) + (limits.tokens - output) as f64 * price.input
+            });
+            (limits.tokens, cost.map(|cost| limits.usd.map_or(cost, |usd| cost.min(usd))))
         }
+        _ => (0, Some(0.0)),
+    };
+    let attempts = (tool_calls + model_calls) * u64::from(MAX_ATTEMPTS);
+    WorstCase {
+        steps: graph.steps,
+        tool_calls,
+        model_calls,
+        attempts,
+        tokens,
+        usd,
+        seconds: limits.time.as_secs_f64(),
     }
 }
 

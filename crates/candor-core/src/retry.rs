@@ -2,6 +2,7 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
+pub use crate::failure::millis;
 use crate::failure::{Class, Diagnosis};
 
 /// Attempts at one call, the first included.
@@ -11,11 +12,6 @@ pub const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 const BASE_WAIT: Duration = Duration::from_millis(200);
 const THROTTLED_BASE_WAIT: Duration = Duration::from_secs(1);
-
-/// Whole milliseconds, rounded up so that a wait is never cut short.
-pub fn millis(duration: Duration) -> u64 {
-    u64::try_from(duration.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX)
-}
 
 /// Reads a `Retry-After` value: seconds, or a date in any of HTTP's three forms.
 pub fn parse_retry_after(value: &str, now: u64) -> Option<Duration> {

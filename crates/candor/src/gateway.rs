@@ -16,7 +16,6 @@ use crate::result::RunResult;
 use crate::runtime::Runtime;
 use crate::secret::Redactor;
 use crate::store::{Commit, Lease, RunState, StoreError};
-use crate::workflow::AnyWorkflow;
 
 /// The `kind` under which the gateway's runs are stored.
 pub const GATEWAY_KIND: &str = "gateway";
@@ -74,17 +73,6 @@ impl Runtime {
         }
         recorder.push(Event::Finished { outcome: result.outcome, label }, payload);
         recorder.commit(Commit { durable: result.outcome == Outcome::NeedsHuman, last: true }).await
-    }
-
-    /// As [`run_as`](Self::run_as), logged and observed but not stored: for calls that are safe to repeat.
-    pub async fn run_unstored(
-        &self,
-        id: &str,
-        agent: &dyn AnyWorkflow,
-        input: Value,
-    ) -> Result<RunResult, Error> {
-        let (recorder, history) = self.start(Recorder::unstored(self, id), agent, input)?;
-        Ok(self.drive(agent, recorder, history).await?.0)
     }
 
     /// A run whose process died during its write is first handed to a person.

@@ -10,51 +10,14 @@ use candor_core::journal::{Entry, Event, Tally};
 use candor_core::ledger::{Ledger, Record};
 use candor_core::outcome::Ending;
 use serde_json::{Map, Value};
-use tokio::sync::watch;
 
+use crate::any_workflow::AnyWorkflow;
 use crate::driver::Recorder;
 use crate::error::Error;
 use crate::result::RunResult;
-use crate::runtime::Runtime;
+use crate::runtime::{Interrupt, Runtime};
 use crate::store::{Admission, Commit, SET_ASIDE, StoreError, Submitted, Taken};
-use crate::workflow::AnyWorkflow;
 
-/// Why a run is to stop. A write that has been sent is first waited for and recorded.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Interruption {
-    /// Its current or next call fails for this reason, and the run ends as refused.
-    Cancel(&'static str),
-    /// It stays unfinished, for another process to resume.
-    Leave,
-}
-
-/// Stops one run from outside. The first interruption holds.
-#[derive(Debug, Clone, Default)]
-pub struct Interrupt(watch::Sender<Option<Interruption>>);
-
-#[doc(hidden)]
-impl Interrupt {
-    pub fn send(&self, interruption: Interruption) {
-        self.0.send_if_modified(|current| current.is_none() && current.replace(interruption).is_none());
-    }
-
-    pub fn current(&self) -> Option<Interruption> {
-        *self.0.borrow()
-    }
-
-    pub(crate) async fn wait(&self) -> Interruption {
-        let mut changes = self.0.subscribe();
-        loop {
-            if let Some(interruption) = self.current() {
-                return interruption;
-            }
-            // The sender is `self`, so the channel stays open.
-            drop(changes.changed().await);
-        }
-    }
-}
-
-#[doc(hidden)]
 impl Runtime {
     /// Durably stores a run that has not begun as a job, if the terms allow it.
     pub async fn submit(

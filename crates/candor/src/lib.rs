@@ -41,6 +41,7 @@
 #![warn(missing_docs)]
 
 mod agent;
+mod any_workflow;
 mod clock;
 mod config;
 mod drill;
@@ -48,6 +49,7 @@ mod driver;
 mod environment;
 mod error;
 mod gateway;
+mod identity;
 mod job;
 mod model;
 mod result;
@@ -68,7 +70,7 @@ pub use candor_core::MODEL;
 pub use candor_core::contract::{Claims, Contract, Draft};
 pub use candor_core::failure::{Cause, Class, Effect, Failure, Fault};
 pub use candor_core::gap::Gap;
-pub use candor_core::graph::{Allowance, Graph, GraphBuilder, GraphError, Node};
+pub use candor_core::graph::{Allowance, Bounds, Graph, GraphBuilder, GraphError, Node, Walk};
 pub use candor_core::ledger::{Calls, Ledger, Record};
 pub use candor_core::limits::{Limits, Usage, WorstCase};
 pub use candor_core::outcome::{Ending, Outcome};
@@ -76,28 +78,35 @@ pub use candor_core::review::{Checker, Decision, Findings, Policy, Repair, Revie
 pub use candor_core::text;
 pub use candor_core::unchecked::Unchecked;
 pub use candor_store::StoreError;
+/// Why a model's reply could not be used. Its text is the detail of that failure.
+pub use candor_wire::Unusable as UnusableReply;
 pub use http;
 
 pub use crate::agent::{AGENT_KIND, Agent, AgentBuilder, Question};
+pub use crate::any_workflow::AnyWorkflow;
 pub use crate::clock::{Clock, SystemClock};
 pub use crate::config::{AgentFile, Toolbox};
 pub use crate::driver::{Call, CallResult, Context, Halt, Prompt};
 pub use crate::environment::Environment;
 pub use crate::error::Error;
+pub use crate::identity::Identity;
 pub use crate::model::Model;
 pub use crate::result::RunResult;
-pub use crate::runtime::{Replay, Runtime};
+pub use crate::runtime::Runtime;
+pub use crate::runtime::run::Replay;
 pub use crate::secret::{Redactor, Secret};
 pub use crate::store::Store;
+#[cfg(feature = "mcp")]
 pub use crate::tool::mcp::McpServer;
 pub use crate::tool::{Attempt, FnTool, Tool, ToolSpec, read_json};
 pub use crate::transport::{Network, Transport, unanswered};
-pub use crate::workflow::{AnyWorkflow, Next, Presentation, Workflow};
+pub use crate::workflow::{Next, Presentation, Workflow};
 
 /// The events that a run is stored as.
 pub mod journal {
+    pub use candor_core::failure::Diagnosis;
     pub use candor_core::history::History;
-    pub use candor_core::journal::{Entry, Event};
+    pub use candor_core::journal::{CallId, Entry, Event};
 }
 
 /// Listing, counting and pruning the runs in a [`Store`].
@@ -107,7 +116,7 @@ pub mod runs {
 
 /// Runs as durable jobs, for a server and its workers.
 pub mod jobs {
-    pub use crate::job::{Interrupt, Interruption};
+    pub use crate::runtime::{Interrupt, Interruption};
     pub use candor_store::{Admission, Backlog, Pick, SET_ASIDE, Submitted, Taken};
 }
 

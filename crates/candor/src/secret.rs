@@ -35,8 +35,8 @@ impl fmt::Debug for Secret {
 #[derive(Clone)]
 pub struct Redactor(Vec<String>);
 
-#[doc(hidden)]
 impl Redactor {
+    /// Masks these, also as JSON and addresses spell them. One of under six bytes is left alone.
     pub fn new(secrets: impl IntoIterator<Item = Secret>) -> Self {
         let mut forms = Vec::new();
         for Secret(secret) in secrets {
@@ -56,6 +56,7 @@ impl Redactor {
         Self(forms)
     }
 
+    /// The text, masked.
     pub fn text(&self, text: String) -> String {
         // An error's body is not parsed, and some servers write every `+` or `=` in it as an escape.
         let unescaped = text.contains("\\u00").then(|| without_ascii_escapes(&text));
@@ -65,6 +66,7 @@ impl Redactor {
             .fold(text, |text, form| if text.contains(form) { text.replace(form, MASK) } else { text })
     }
 
+    /// The value, with every key and string masked.
     pub fn value(&self, value: Value) -> Value {
         match value {
             _ if self.0.is_empty() => value,

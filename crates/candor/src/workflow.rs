@@ -5,18 +5,14 @@ use std::sync::Arc;
 use candor_core::contract::{Contract, Draft};
 use candor_core::gap::Gap;
 use candor_core::graph::{Graph, Node};
-use candor_core::limits::{Limits, WorstCase};
+use candor_core::limits::{Limits, WorstCase, worst_case};
 use candor_core::outcome::Ending;
-use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::driver::{self, Context, Halt};
-use crate::error::Error;
+use crate::driver::{Context, Halt};
 use crate::model::Model;
-use crate::result::RunResult;
-use crate::secret::Secret;
 use crate::tool::Tool;
 
 /// What follows a step.
@@ -128,83 +124,6 @@ pub trait Workflow: Send + Sync {
     /// The most that one run can spend.
     fn worst_case(&self) -> WorstCase {
         let model = self.model().map(|model| (model.reply_tokens(), model.token_price()));
-        WorstCase::new(self.graph().bounds(), &self.limits(), model)
+        worst_case(self.graph().bounds(), &self.limits(), model)
     }
-}
-
-/// What the runtime needs to know of an agent before its first step.
-pub struct Identity<'a> {
-    pub name: &'a str,
-    pub kind: &'a str,
-    pub limits: Limits,
-    pub model: Option<&'a Model>,
-    pub tools: &'a [Arc<dyn Tool>],
-    pub secrets: Vec<Secret>,
-}
-
-/// A [`Workflow`] with its types erased, so that commands and servers can run any agent. Every
-/// workflow has it, and it cannot be implemented otherwise.
-pub trait AnyWorkflow: Send + Sync {
-    #[doc(hidden)]
-    fn identity(&self) -> Identity<'_>;
-
-    #[doc(hidden)]
-    fn erased_worst_case(&self) -> WorstCase;
-
-    #[doc(hidden)]
-    fn stored_config(&self) -> Value;
-
-    /// Checks that `input` fits, and gives the run's title.
-    #[doc(hidden)]
-    fn title_of(&self, input: &Value) -> Result<String, Error>;
-
-    #[doc(hidden)]
-    fn drive<'a>(
-        &'a self,
-        input: Value,
-        context: Context<'a>,
-    ) -> BoxFuture<'a, Result<(RunResult, Option<String>), Error>>;
-}
-
-impl<W: Workflow> AnyWorkflow for W {
-    fn identity(&self) -> Identity<'_> {
-        let of_tools = self.tools().iter().flat_map(|tool| tool.spec().secrets.iter().cloned());
-        let secrets = of_tools.chain(self.model().and_then(Model::secret)).collect();
-        Identity {
-            name: self.name(),
-            kind: self.kind(),
-            limits: self.limits(),
-            model: self.model(),
-            tools: self.tools(),
-            secrets,
-        }
-    }
-
-    fn erased_worst_case(&self) -> WorstCase {
-        self.worst_case()
-    }
-
-    fn stored_config(&self) -> Value {
-        self.config()
-    }
-
-    fn title_of(&self, input: &Value) -> Result<String, Error> {
-        Ok(self.title(&typed_input::<W>(input)?))
-    }
-
-    fn drive<'a>(
-        &'a self,
-        input: Value,
-        context: Context<'a>,
-    ) -> BoxFuture<'a, Result<(RunResult, Option<String>), Error>> {
-        Box::pin(async move {
-            let state = self.start(typed_input::<W>(&input)?);
-            driver::drive(self, state, context).await
-        })
-    }
-}
-
-fn typed_input<W: Workflow>(input: &Value) -> Result<W::Input, Error> {
-    serde::Deserialize::deserialize(input)
-        .map_err(|error| Error::Config(format!("the input does not fit this agent: {error}")))
 }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use candor::text::excerpt;
-use candor::{Cause, Environment, Error, Gap, Model, Secret};
-use candor_wire::Unusable;
+use candor::{Cause, Environment, Error, Gap, Model, Secret, UnusableReply};
 use serde_json::json;
 
 use super::probe::{Target, probe};
@@ -132,6 +131,6 @@ async fn model(settings: &Settings, environment: &Environment) -> Result<Finding
         or_else,
     };
     // A model that thinks first has no room to finish in so few tokens, and works all the same.
-    let ran_out = Unusable::Truncated.to_string();
+    let ran_out = UnusableReply::Truncated.to_string();
     Ok(service.finding(probe(Target::Model(model)).await?.filter(|gap| gap.detail != ran_out)))
 }

@@ -1,5 +1,5 @@
 use candor_core::graph::{Allowance, Bounds};
-use candor_core::limits::{Budget, Limits, TokenPrice, Usage, WorstCase};
+use candor_core::limits::{Budget, Limits, TokenPrice, Usage, worst_case};
 
 /// Exact in binary, so that the expected values are too.
 const PRICE: TokenPrice = TokenPrice { input: 0.25, output: 1.0 };
@@ -63,7 +63,7 @@ fn an_unknown_cost_stays_unknown() {
 fn the_worst_case_is_the_lower_of_graph_and_limits() {
     let graph = Bounds { steps: 9, tool_calls: 100, model_calls: 3 };
     let worst = |usd, model| {
-        let worst = WorstCase::new(graph, &limits(|limits| (limits.tokens, limits.usd) = (1000, usd)), model);
+        let worst = worst_case(graph, &limits(|limits| (limits.tokens, limits.usd) = (1000, usd)), model);
         (worst.tool_calls, worst.model_calls, worst.attempts, worst.tokens, worst.usd)
     };
     assert_eq!(worst(None, None), (64, 0, 192, 0, Some(0.0)));

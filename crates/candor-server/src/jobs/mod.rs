@@ -10,7 +10,7 @@ use std::time::Duration;
 use axum::http::{HeaderMap, StatusCode};
 use candor::jobs::{Admission, Submitted};
 use candor::runs::{RunFilter, RunSummary};
-use candor::{AnyWorkflow, Error, Redactor, Runtime, Store};
+use candor::{AnyWorkflow, Error, Runtime, Store};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::sync::Notify;
@@ -135,9 +135,7 @@ impl Jobs {
             let feed = feed.clone();
             let runtime =
                 runtime.clone().with_observer(count).with_observer(move |run, _| feed.announce(run));
-            let settings = options
-                .same_settings
-                .then(|| Redactor::new(identity.secrets).value(workflow.stored_config()));
+            let settings = options.same_settings.then(|| workflow.stored_config());
             hosted.push(Arc::new(Hosted { workflow, agent, kind, settings, runtime }));
         }
         Ok(Self(Arc::new(Inner { runtime, hosted, options, metrics, feed, wake: Notify::new() })))

@@ -3,11 +3,9 @@
 mod steps;
 mod stored;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use candor_claims::Facts;
-use candor_core::MODEL;
 use candor_core::contract::Claims;
 use candor_core::gap::Gap;
 use candor_core::graph::Graph;
@@ -15,13 +13,14 @@ use candor_core::limits::Limits;
 use candor_wire::ToolDefinition;
 
 pub use self::steps::Question;
-use self::steps::{CANNOT_COMPLETE, Step};
-use crate::config::{AgentFile, Source, Toolbox};
-use crate::environment::Environment;
+use self::steps::Step;
+use crate::config::Source;
 use crate::error::Error;
 use crate::model::Model;
 use crate::tool::Tool;
+#[cfg(feature = "mcp")]
 use crate::tool::mcp::{McpServer, Unready};
+use crate::tool::name::check_tool_name;
 
 /// The `kind` under which tool-using agents' runs are stored.
 pub const AGENT_KIND: &str = "agent";
@@ -70,12 +69,6 @@ impl Agent {
     pub fn unavailable(&self) -> &[Gap] {
         &self.parts.unavailable
     }
-
-    /// The agent that a TOML file describes, with its MCP servers connected. `AGENT_MODEL` beats the
-    /// file's `model`.
-    pub async fn from_file(path: impl AsRef<Path>, environment: &Environment) -> Result<Self, Error> {
-        AgentFile::read(path.as_ref())?.into_agent(None, environment).await
-    }
 }
 
 impl AgentBuilder {
@@ -91,8 +84,9 @@ impl AgentBuilder {
     }
 
     /// Connects to an MCP server and adds its tools. If it is down or rejects us, the agent's runs are refused.
+    #[cfg(feature = "mcp")]
     pub async fn mcp(mut self, server: McpServer) -> Result<Self, Error> {
-        match server.connect(&Environment::of_process()).await {
+        match server.connect(&crate::Environment::of_process()).await {
             Ok(tools) => self.tools.extend(tools),
             Err(Unready::Down(gap)) => self.unavailable.push(gap),
             Err(Unready::Misconfigured(_, message)) => return Err(Error::Config(message)),
@@ -121,14 +115,20 @@ impl AgentBuilder {
         Self { facts, ..self }
     }
 
-    pub(crate) fn described_by(self, source: Source, Toolbox { tools, unavailable }: Toolbox) -> Self {
+    pub(crate) fn described_by(
+        self,
+        source: Source,
+        tools: Vec<Arc<dyn Tool>>,
+        unavailable: Vec<Gap>,
+    ) -> Self {
         Self { source: Some(source), tools, unavailable, ..self }
     }
 
-    /// Checks the tools' names, and that the required ones exist.
+    /// Checks the tools' names and subjects, and that the required ones exist.
     pub fn build(mut self) -> Result<Agent, Error> {
         for (tool, index) in self.tools.iter().zip(0..) {
             check_tool_name(&tool.spec().name, self.tools.split_at(index).0).map_err(Error::Config)?;
+            tool.spec().check_subject().map_err(Error::Config)?;
         }
         let exists = |name: &&String| self.tools.iter().any(|tool| tool.spec().name == **name);
         if let Some(unknown) = self.require.iter().find(|name| !exists(name) && self.unavailable.is_empty()) {
@@ -138,22 +138,4 @@ impl AgentBuilder {
         let (graph, system) = (steps::graph(&self.limits)?, steps::system_prompt(&self.instructions));
         Ok(Agent { definitions: steps::definitions(&self.tools), graph, system, parts: self })
     }
-}
-
-/// Model APIs take only such names, and each must mean one tool.
-pub(crate) fn check_tool_name(name: &str, earlier: &[Arc<dyn Tool>]) -> Result<(), String> {
-    if name.is_empty() || name.len() > 64 || !name.chars().all(is_name_character) {
-        return Err(format!("the tool name `{name}` must be 1 to 64 letters, digits, `_` or `-`"));
-    }
-    if name == MODEL || name == CANNOT_COMPLETE {
-        return Err(format!("the tool name `{name}` is reserved"));
-    }
-    if earlier.iter().any(|tool| tool.spec().name == name) {
-        return Err(format!("there are two tools named `{name}`"));
-    }
-    Ok(())
-}
-
-pub(crate) fn is_name_character(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }

@@ -18,13 +18,13 @@ use candor_wire::{Arguments, Content, ToolCall, ToolDefinition, ToolResult, Tran
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{AGENT_KIND, Agent, is_name_character};
+use super::{AGENT_KIND, Agent};
 use crate::driver::{Call, Context, Halt};
 use crate::model::{Conversation, Model};
+use crate::tool::name::{CANNOT_COMPLETE, is_name_character};
 use crate::tool::{Tool, plain};
 use crate::workflow::{Next, Workflow};
 
-pub(super) const CANNOT_COMPLETE: &str = "cannot_complete";
 const REASON_CHARS: usize = 300;
 const REPAIR: &str = "Write the whole answer again from the tool results alone, or call cannot_complete.";
 

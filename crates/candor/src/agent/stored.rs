@@ -132,7 +132,7 @@ impl Agent {
         let outline = |tool: StoredTool| {
             let mut spec =
                 ToolSpec::new(&tool.name, &tool.description, tool.effect).with_parameters(tool.parameters)?;
-            (spec.subject, spec.statuses) = (tool.subject, tool.statuses);
+            (spec.subject, spec.statuses, spec.is_recorded) = (tool.subject, tool.statuses, true);
             Ok(Arc::new(Outline(spec)) as Arc<dyn Tool>)
         };
         let builder = AgentBuilder {

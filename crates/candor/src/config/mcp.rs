@@ -9,9 +9,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{Mistake, Span, Toolbox};
-use crate::agent::check_tool_name;
 use crate::environment::Environment;
 use crate::tool::mcp::{McpServer, Place, Setting, Unready};
+use crate::tool::name::check_tool_name;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,8 +39,8 @@ pub(super) async fn connect(
     tables: &[McpTable],
     file: &Path,
     environment: &Environment,
-    toolbox: &mut Toolbox,
-) -> Result<(), Mistake> {
+    mut toolbox: Toolbox,
+) -> Result<Toolbox, Mistake> {
     let mut names = BTreeSet::new();
     if let Some(second) = tables.iter().find(|table| !names.insert(table.name.get_ref())) {
         return Err(Mistake::at(&second.name, format!("there are two MCP servers named `{}`", second.name)));
@@ -59,7 +59,7 @@ pub(super) async fn connect(
             Err(unready) => toolbox.unavailable.push(table.gap(unready)?),
         }
     }
-    Ok(())
+    Ok(toolbox)
 }
 
 impl McpTable {

@@ -1,54 +1,33 @@
 //! An agent's TOML file. Every mistake in it is caught here, with its line, before anything is called.
 
+#[cfg(feature = "mcp")]
 mod mcp;
+mod source;
 mod tool;
 
 use std::num::{NonZeroU32, NonZeroU64};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use candor_core::contract::Claims;
 use candor_core::gap::Gap;
 use candor_core::limits::Limits;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::Spanned;
 
+use self::source::Mistake;
+pub(crate) use self::source::Source;
 use self::tool::ToolTable;
-use crate::agent::{Agent, check_tool_name};
+use crate::agent::Agent;
 use crate::environment::Environment;
 use crate::error::Error;
 use crate::model::Model;
 use crate::tool::Tool;
+use crate::tool::name::check_tool_name;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
-
-/// A mistake, and where in the file it is.
-pub(crate) struct Mistake {
-    span: Range<usize>,
-    message: String,
-}
-
-impl Mistake {
-    fn at<T>(place: &Spanned<T>, message: impl ToString) -> Self {
-        Self { span: place.span(), message: message.to_string() }
-    }
-}
-
-/// The file as it was written: unexpanded, so it can be stored.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Source {
-    pub path: PathBuf,
-    pub text: String,
-}
-
-impl Source {
-    fn error(&self, Mistake { span, message }: Mistake) -> Error {
-        let line = 1 + self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
-        Error::Config(format!("{}:{line}: {message}", self.path.display()))
-    }
-}
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -63,8 +42,12 @@ struct Tables {
     guard: GuardTable,
     #[serde(default)]
     tool: Vec<ToolTable>,
+    #[cfg(feature = "mcp")]
     #[serde(default)]
     mcp: Vec<mcp::McpTable>,
+    #[cfg(not(feature = "mcp"))]
+    #[serde(default)]
+    mcp: Vec<Spanned<toml::Table>>,
     gateway: Option<Spanned<toml::Table>>,
 }
 
@@ -113,15 +96,24 @@ pub struct AgentFile {
 }
 
 /// A file's tools, ready to call.
-#[doc(hidden)]
+#[non_exhaustive]
 pub struct Toolbox {
+    /// Its HTTP tools, then those of its MCP servers.
     pub tools: Vec<Arc<dyn Tool>>,
     /// Servers whose tools could not be listed.
     pub unavailable: Vec<Gap>,
 }
 
-#[doc(hidden)]
+impl Agent {
+    /// The agent that a TOML file describes, with its MCP servers connected. `AGENT_MODEL` beats the
+    /// file's `model`.
+    pub async fn from_file(path: impl AsRef<Path>, environment: &Environment) -> Result<Self, Error> {
+        AgentFile::read(path.as_ref())?.into_agent(None, environment).await
+    }
+}
+
 impl AgentFile {
+    /// Reads a file of up to 1 MiB.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let unreadable = |reason: &dyn std::fmt::Display| {
             Error::Config(format!("cannot read {}: {reason}", path.display()))
@@ -135,6 +127,7 @@ impl AgentFile {
         Self::parse(Source { path: path.to_owned(), text })
     }
 
+    /// Reads a file's text. Errors call it `name`.
     pub fn from_text(name: &str, text: &str) -> Result<Self, Error> {
         Self::parse(Source { path: name.into(), text: text.to_owned() })
     }
@@ -153,13 +146,20 @@ impl AgentFile {
         {
             return Err(source.error(Mistake::at(usd, "`usd` must be a positive amount")));
         }
+        #[cfg(not(feature = "mcp"))]
+        if let Some(server) = tables.mcp.first() {
+            let message = "this program was built without MCP; turn on the feature `mcp` of `candor`";
+            return Err(source.error(Mistake::at(server, message)));
+        }
         Ok(Self { source, tables })
     }
 
+    /// The agent's name.
     pub fn name(&self) -> &str {
         self.tables.name.get_ref()
     }
 
+    /// The defaults, with what `[limits]` changes.
     pub fn limits(&self) -> Limits {
         let LimitsTable { turns, tokens, tool_calls, time, usd } = &self.tables.limits;
         let mut limits = Limits::default();
@@ -171,15 +171,17 @@ impl AgentFile {
         limits
     }
 
+    /// The tools that `[guard]` requires.
     pub fn required_tools(&self) -> impl Iterator<Item = &str> {
         self.tables.guard.require.iter().map(|name| name.get_ref().as_str())
     }
 
+    /// What `[guard]` does with an answer that fails the claim check.
     pub fn claims(&self) -> Claims {
         self.tables.guard.claims
     }
 
-    /// The `[gateway]` table, as the gateway's own type.
+    /// The `[gateway]` table, as the caller's own type.
     pub fn gateway<T: serde::de::DeserializeOwned>(&self) -> Result<Option<T>, Error> {
         #[derive(Deserialize)]
         struct OnlyGateway<T> {
@@ -194,7 +196,7 @@ impl AgentFile {
         Ok(Some(parsed.map_err(|error| self.source.error(mistake(error)))?.gateway))
     }
 
-    /// A mistake that the gateway found at this place in the file.
+    /// An error that names the file, and the line of these bytes in it.
     pub fn mistake(&self, span: Range<usize>, message: String) -> Error {
         self.source.error(Mistake { span, message })
     }
@@ -217,12 +219,14 @@ impl AgentFile {
                     .map_err(|mistake| self.source.error(mistake))?,
             ));
         }
-        let mut toolbox = Toolbox { tools, unavailable: Vec::new() };
-        let connected = mcp::connect(&self.tables.mcp, &self.source.path, environment, &mut toolbox).await;
-        connected.map(|()| toolbox).map_err(|mistake| self.source.error(mistake))
+        let toolbox = Toolbox { tools, unavailable: Vec::new() };
+        #[cfg(feature = "mcp")]
+        let toolbox = (mcp::connect(&self.tables.mcp, &self.source.path, environment, toolbox).await)
+            .map_err(|mistake| self.source.error(mistake))?;
+        Ok(toolbox)
     }
 
-    /// `model` is a flag's value. It beats `AGENT_MODEL`, which beats the file.
+    /// The agent, with its MCP servers connected. `model` beats `AGENT_MODEL`, which beats the file.
     pub async fn into_agent(self, model: Option<&str>, environment: &Environment) -> Result<Agent, Error> {
         let model = self.model(model, environment)?;
         let Toolbox { tools, unavailable } = self.toolbox(environment).await?;
@@ -250,7 +254,7 @@ impl AgentFile {
         let builder = self.required_tools().fold(builder, |builder, name| builder.require(name));
         let path =
             std::path::absolute(&self.source.path).map_err(|error| Error::Config(error.to_string()))?;
-        builder.described_by(Source { path, ..self.source }, Toolbox { tools, unavailable }).build()
+        builder.described_by(Source { path, ..self.source }, tools, unavailable).build()
     }
 
     fn model(&self, flag: Option<&str>, environment: &Environment) -> Result<Model, Error> {

@@ -64,8 +64,7 @@ impl ToolTable {
         };
         let mut spec = ToolSpec::new(self.name.get_ref(), &self.description, effect);
         spec.parameters = self.parameters(&url)?;
-        spec.subject =
-            optional(&self.subject, |name| declared(name, &spec.parameters).map(|()| name.clone()))?;
+        spec.subject = optional(&self.subject, |name| spec.parameters.declares(name).map(|()| name.clone()))?;
         spec.timeout = self.timeout.map_or(spec.timeout, |timeout| timeout.0);
         spec.max_bytes = self.max_bytes.map_or(spec.max_bytes, |bytes| bytes.get() as usize);
         spec.service = url.origin().to_owned();
@@ -104,14 +103,9 @@ impl ToolTable {
             Ok,
         );
         let checked = schema
-            .and_then(|schema| url.arguments().try_for_each(|name| declared(name, &schema)).map(|()| schema));
+            .and_then(|schema| url.arguments().try_for_each(|name| schema.declares(name)).map(|()| schema));
         checked.map_err(|message| Mistake::at(&self.url, message))
     }
-}
-
-fn declared(argument: &str, parameters: &Schema) -> Result<(), String> {
-    let property = parameters.source().get("properties").and_then(|properties| properties.get(argument));
-    property.map(drop).ok_or_else(|| format!("`{argument}` is not one of the tool's `parameters`"))
 }
 
 fn method(name: &str) -> Result<Method, String> {

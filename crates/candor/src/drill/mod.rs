@@ -1,5 +1,6 @@
 //! Fault drills: a recorded run, played again with each fault at each call.
 
+mod chaos;
 mod mishap;
 mod recording;
 mod report;
@@ -13,8 +14,7 @@ use self::mishap::Mishap;
 use self::recording::Recording;
 pub use self::report::{Drill, DrillCase};
 pub use self::simulate::{Simulation, simulate};
-pub(crate) use self::stage::Stage;
-use self::stage::{Mode, Plan};
+use self::stage::{Mode, Plan, Stage};
 use crate::testing::VirtualClock;
 use crate::{AnyWorkflow, Error, RunResult, Runtime, Store};
 

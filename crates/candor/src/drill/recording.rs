@@ -6,7 +6,7 @@ use candor_core::MODEL;
 use candor_core::history::Standing;
 use serde_json::Value;
 
-use crate::runtime::history_for;
+use crate::runtime::run::history_for;
 use crate::{AnyWorkflow, CallResult, Error, Store};
 
 #[derive(Debug)]

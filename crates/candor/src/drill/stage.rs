@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use async_trait::async_trait;
 use candor_core::failure::{Cause, Effect, Fault};
 use candor_wire::{Arguments, Reply, Transcript, Turn};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
+use super::chaos::Chaos;
 use super::mishap::Mishap;
 use super::recording::{RecordedCall, Recording};
-use super::simulate::Chaos;
+use crate::runtime::StandIn;
 use crate::tool::ToolSpec;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,57 +72,6 @@ impl Stage {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub async fn tool(&self, spec: &ToolSpec, arguments: &Value) -> Result<Value, Fault> {
-        let (answer, crash) = {
-            let mut log = self.log();
-            let recorded =
-                self.next_unserved(&log, |call| call.tool == spec.name && call.arguments == *arguments);
-            let (mishap, crash) =
-                (log.mishap(&self.recording, recorded.map(|(place, _)| place)), log.crashes());
-            let succeeds = recorded.is_some_and(|(_, call)| call.result.is_ok());
-            if spec.effect == Effect::Write && mishap.map_or(succeeds, Mishap::lets_a_write_through) {
-                *log.applied.entry((spec.name.clone(), arguments.to_string())).or_default() += 1;
-            }
-            let answer = match (mishap, recorded) {
-                (Some(mishap), _) => mishap.seen_by(Some(&spec.statuses)),
-                (None, Some((place, call))) => log.serve(place, call),
-                (None, None) => Err(Fault::new(Cause::Stated, "the recorded run did not make this call")),
-            };
-            (answer, crash)
-        };
-        self.deliver(answer, crash).await
-    }
-
-    pub async fn model(&self, purpose: Option<&str>, transcript: &Transcript) -> Result<Value, Fault> {
-        let (answer, crash) = {
-            let mut log = self.log();
-            // A repair that the recorded run did not need gets the last thing that the model said.
-            let recorded =
-                self.next_unserved(&log, |call| call.is_model() && call.subject.as_deref() == purpose);
-            let recorded = recorded
-                .or_else(|| self.recording.calls.iter().enumerate().rfind(|(_, call)| call.is_model()));
-            let (mishap, crash) =
-                (log.mishap(&self.recording, recorded.map(|(place, _)| place)), log.crashes());
-            let answer = match (mishap, self.retry(transcript).filter(|_| !log.retried), recorded) {
-                (Some(mishap), ..) => mishap.seen_by(None),
-                (None, Some(retry), _) => {
-                    log.retried = true;
-                    Ok(json!(retry))
-                }
-                (None, None, Some((place, call))) => {
-                    log.retried = false;
-                    log.serve(place, call)
-                }
-                (None, None, None) => Err(Fault::new(Cause::Stated, "the recorded run did not call a model")),
-            };
-            match (&mut log.plan, answer) {
-                (Plan::Chaos(chaos), Ok(reply)) => (Ok(chaos.misbehave(reply, transcript)), crash),
-                (_, answer) => (answer, crash),
-            }
-        };
-        self.deliver(answer, crash).await
-    }
-
     async fn deliver(&self, answer: Result<Value, Fault>, crash: bool) -> Result<Value, Fault> {
         if crash {
             self.crashed.notify_one();
@@ -152,6 +103,60 @@ impl Stage {
         let mut calls: Vec<_> = failed.filter(|call| worked(&call.name, &call.arguments)).cloned().collect();
         calls.reverse();
         (!calls.is_empty()).then(|| Reply::new("", calls))
+    }
+}
+
+#[async_trait]
+impl StandIn for Stage {
+    async fn tool(&self, spec: &ToolSpec, arguments: &Value) -> Result<Value, Fault> {
+        let (answer, crash) = {
+            let mut log = self.log();
+            let recorded =
+                self.next_unserved(&log, |call| call.tool == spec.name && call.arguments == *arguments);
+            let (mishap, crash) =
+                (log.mishap(&self.recording, recorded.map(|(place, _)| place)), log.crashes());
+            let succeeds = recorded.is_some_and(|(_, call)| call.result.is_ok());
+            if spec.effect == Effect::Write && mishap.map_or(succeeds, Mishap::lets_a_write_through) {
+                *log.applied.entry((spec.name.clone(), arguments.to_string())).or_default() += 1;
+            }
+            let answer = match (mishap, recorded) {
+                (Some(mishap), _) => mishap.seen_by(Some(&spec.statuses)),
+                (None, Some((place, call))) => log.serve(place, call),
+                (None, None) => Err(Fault::new(Cause::Stated, "the recorded run did not make this call")),
+            };
+            (answer, crash)
+        };
+        self.deliver(answer, crash).await
+    }
+
+    async fn model(&self, purpose: Option<&str>, transcript: &Transcript) -> Result<Value, Fault> {
+        let (answer, crash) = {
+            let mut log = self.log();
+            // A repair that the recorded run did not need gets the last thing that the model said.
+            let recorded =
+                self.next_unserved(&log, |call| call.is_model() && call.subject.as_deref() == purpose);
+            let recorded = recorded
+                .or_else(|| self.recording.calls.iter().enumerate().rfind(|(_, call)| call.is_model()));
+            let (mishap, crash) =
+                (log.mishap(&self.recording, recorded.map(|(place, _)| place)), log.crashes());
+            let answer = match (mishap, self.retry(transcript).filter(|_| !log.retried), recorded) {
+                (Some(mishap), ..) => mishap.seen_by(None),
+                (None, Some(retry), _) => {
+                    log.retried = true;
+                    Ok(json!(retry))
+                }
+                (None, None, Some((place, call))) => {
+                    log.retried = false;
+                    log.serve(place, call)
+                }
+                (None, None, None) => Err(Fault::new(Cause::Stated, "the recorded run did not call a model")),
+            };
+            match (&mut log.plan, answer) {
+                (Plan::Chaos(chaos), Ok(reply)) => (Ok(chaos.misbehave(reply, transcript)), crash),
+                (_, answer) => (answer, crash),
+            }
+        };
+        self.deliver(answer, crash).await
     }
 }
 

@@ -19,15 +19,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::Recorder;
-use super::send::Target;
+use super::call::{Call, Target};
 use crate::error::Error;
+use crate::identity::Identity;
 use crate::model::{Conversation, Model};
 use crate::result::RunResult;
 use crate::runtime::Runtime;
 use crate::secret::Redactor;
 use crate::store::{Commit, StoreError};
-use crate::tool::Tool;
-use crate::workflow::Identity;
 
 /// Evidence, or a classified failure after any retries.
 pub type CallResult = Result<Arc<Value>, Failure>;
@@ -69,31 +68,6 @@ pub(super) enum Stop {
     Ambiguous { request: String },
     Cancelled,
     Failed(Error),
-}
-
-/// A call that a step wants to make.
-pub struct Call<'a> {
-    pub(super) target: Target<'a>,
-    pub(super) subject: Option<String>,
-    pub(super) arguments: Value,
-}
-
-impl<'a> Call<'a> {
-    /// A call of `tool`.
-    pub fn new(tool: &'a dyn Tool, arguments: Value) -> Self {
-        Self { subject: tool.spec().subject_of(&arguments), target: Target::Tool(tool), arguments }
-    }
-
-    /// Says whom or what the call is about. A later success with the same subject clears its failure.
-    #[must_use]
-    pub fn about(self, subject: impl Into<String>) -> Self {
-        Self { subject: Some(subject.into()), ..self }
-    }
-
-    /// A call that a model got wrong: it counts and is recorded, and nothing is sent.
-    pub(crate) fn rejected(name: String, arguments: Value, fault: Fault) -> Self {
-        Self { target: Target::Rejected(name, fault), subject: None, arguments }
-    }
 }
 
 /// A single question to the model.
@@ -154,7 +128,7 @@ impl<'a> Context<'a> {
         Self {
             runtime,
             recorder,
-            redactor: Redactor::new(identity.secrets),
+            redactor: identity.redactor(),
             budget: Budget::new(identity.limits),
             ledger: Ledger::empty(),
             past_calls: history.calls,

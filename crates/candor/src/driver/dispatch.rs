@@ -13,10 +13,11 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 
-use super::context::{Call, CallResult, Context, Stop};
-use super::send::{Attempted, Sender, Target};
+use super::call::{Call, Target};
+use super::context::{CallResult, Context, Stop};
+use super::send::{Attempted, Sender};
 use crate::error::Error;
-use crate::job::Interruption;
+use crate::runtime::Interruption;
 use crate::store::Commit;
 
 /// A call on its way.

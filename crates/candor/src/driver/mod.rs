@@ -1,5 +1,6 @@
 //! The one loop that runs, resumes and replays every agent.
 
+mod call;
 mod context;
 mod dispatch;
 mod recorder;
@@ -8,8 +9,9 @@ mod send;
 use candor_core::graph::Walk;
 use candor_core::outcome::Ending;
 
+pub use self::call::Call;
 use self::context::Stop;
-pub use self::context::{Call, CallResult, Context, Halt, Prompt};
+pub use self::context::{CallResult, Context, Halt, Prompt};
 pub(crate) use self::recorder::Recorder;
 use crate::error::Error;
 use crate::result::RunResult;

@@ -8,8 +8,8 @@ use candor_core::limits::Usage;
 use candor_core::retry::millis;
 use serde_json::Value;
 
-use super::Call;
-use crate::model::{Conversation, MAX_REPLY_BYTES, Model, json_length};
+use super::call::{Call, Target};
+use crate::model::{MAX_REPLY_BYTES, json_length};
 use crate::runtime::Runtime;
 use crate::secret::Redactor;
 use crate::store::StoreError;
@@ -17,13 +17,6 @@ use crate::tool::{Attempt, Tool};
 
 /// A journal is read back by a parser that stops at 128 levels, so nothing near that may enter it.
 pub(crate) const MAX_NESTING: usize = 100;
-
-#[derive(Clone)]
-pub(super) enum Target<'a> {
-    Tool(&'a dyn Tool),
-    Model { model: &'a Model, conversation: Conversation<'a>, max_tokens: u32 },
-    Rejected(String, Fault),
-}
 
 pub(super) struct Attempted {
     pub result: Result<Value, Fault>,
@@ -42,49 +35,6 @@ pub(super) struct Sender<'a> {
     pub runtime: &'a Runtime,
     pub redactor: &'a Redactor,
     pub run: &'a str,
-}
-
-impl Target<'_> {
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Tool(tool) => &tool.spec().name,
-            Self::Model { .. } => MODEL,
-            Self::Rejected(name, _) => name,
-        }
-    }
-
-    pub fn effect(&self) -> Effect {
-        match self {
-            Self::Tool(tool) => tool.spec().effect,
-            Self::Model { .. } | Self::Rejected(..) => Effect::Read,
-        }
-    }
-
-    pub fn is_read(&self) -> bool {
-        self.effect() == Effect::Read
-    }
-
-    pub fn service(&self) -> String {
-        match self {
-            Self::Tool(tool) => tool.spec().service.clone(),
-            Self::Model { model, .. } => model.service(),
-            Self::Rejected(name, _) => name.clone(),
-        }
-    }
-
-    /// Why the call cannot be sent as it is.
-    pub fn validate(&self, arguments: &Value) -> Result<(), Fault> {
-        match self {
-            Self::Tool(_) if !arguments.is_object() => {
-                Err(Fault::new(Cause::BadArguments, "the arguments must be a JSON object"))
-            }
-            Self::Tool(tool) => (tool.spec().parameters.validate(arguments))
-                .and_then(|()| tool.check(arguments))
-                .map_err(|reason| Fault::new(Cause::BadArguments, reason)),
-            Self::Model { .. } => Ok(()),
-            Self::Rejected(_, fault) => Err(fault.clone()),
-        }
-    }
 }
 
 impl Sender<'_> {

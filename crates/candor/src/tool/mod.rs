@@ -3,7 +3,9 @@
 mod attempt;
 mod http;
 mod long_integers;
+#[cfg(feature = "mcp")]
 pub(crate) mod mcp;
+pub(crate) mod name;
 mod schema;
 mod statuses;
 mod template;
@@ -57,7 +59,7 @@ pub struct ToolSpec {
     pub description: String,
     /// What sending a call twice would do.
     pub effect: Effect,
-    /// The argument that says whom or what a call is about.
+    /// The argument that says whom or what a call is about. It must be one of its parameters.
     pub subject: Option<String>,
     /// The deadline of one attempt.
     pub timeout: Duration,
@@ -73,6 +75,8 @@ pub struct ToolSpec {
     pub secrets: Vec<Secret>,
     pub(crate) parameters: Schema,
     pub(crate) statuses: Statuses,
+    /// Rebuilt from a journal, and so taken as it ran.
+    pub(crate) is_recorded: bool,
 }
 
 impl ToolSpec {
@@ -91,6 +95,7 @@ impl ToolSpec {
             secrets: Vec::new(),
             parameters: Schema::any_object(),
             statuses: Statuses::default(),
+            is_recorded: false,
         }
     }
 
@@ -104,6 +109,13 @@ impl ToolSpec {
     /// The JSON Schema of the arguments.
     pub fn parameters(&self) -> &Value {
         self.parameters.source()
+    }
+
+    /// With a subject that no call has, any success would clear any failure.
+    pub(crate) fn check_subject(&self) -> Result<(), String> {
+        let subject = self.subject.as_deref().filter(|_| !self.is_recorded);
+        let checked = subject.map_or(Ok(()), |subject| self.parameters.declares(subject));
+        checked.map_err(|reason| format!("the subject of `{}`: {reason}", self.name))
     }
 
     pub(crate) fn subject_of(&self, arguments: &Value) -> Option<String> {

@@ -50,7 +50,8 @@ impl FnTool {
         })
     }
 
-    /// Names the argument that says whom or what a call is about.
+    /// Names the argument that says whom or what a call is about. If `A` has no such field, the agent
+    /// neither builds nor runs.
     #[must_use]
     pub fn subject(mut self, argument: &str) -> Self {
         self.spec.subject = Some(argument.to_owned());

@@ -96,3 +96,14 @@ async fn it_cannot_leave_its_graph() {
     assert!(matches!(error("work").await, Error::Graph(GraphError::NotAnEnd(_))));
     assert!(matches!(error("nowhere").await, Error::Graph(GraphError::NoSuchEdge(..))));
 }
+
+#[tokio::test]
+async fn it_cannot_run_with_a_subject_that_its_tool_lacks() {
+    let (runtime, network) = on(&memory().await, |_| (200, None));
+    let schema = json!({"type": "object", "properties": {"id": {}}});
+    let mut spec = candor::ToolSpec::new("tool", "", Effect::Read).with_parameters(schema).unwrap();
+    spec.subject = Some("typo".to_owned());
+    let agent = Careless { tools: vec![Arc::new(Endpoint(spec))], ..careless(Effect::Read, "end") };
+    assert!(matches!(runtime.run(&agent, ()).await, Err(Error::Config(why)) if why.contains("`typo`")));
+    assert_eq!(network.paths().len(), 0);
+}

@@ -11,6 +11,7 @@ mod mcp;
 mod models;
 mod sharing;
 mod simulation;
+mod subjects;
 mod support;
 mod tools;
 mod waiting;

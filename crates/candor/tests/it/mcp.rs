@@ -137,7 +137,7 @@ fn mistakes_in_the_file_name_their_line() {
         ),
         (HEAD.to_owned(), "agent.toml:5: an MCP server needs either `command` or `url`"),
         (agent("read_only = [\n\"crm_fnd\"]"), "agent.toml:9: the MCP server `crm` has no tool `crm_fnd`"),
-        (agent("subject = { \"crm.find\" = \"nam\" }"), "agent.toml:8: `nam` is not one of the parameters"),
+        (agent("subject = { \"crm.find\" = \"nam\" }"), ":8: the subject of `crm_find`: `nam` is not one"),
         (agent("env = { A = \"b\" }"), "agent.toml:8: `env` goes with `command`"),
         (agent(""), "agent.toml:5: there are two tools named `crm_find`"),
     ];

@@ -108,6 +108,10 @@ impl Http {
     }
 }
 
+pub(super) fn too_large(max_bytes: usize) -> Fault {
+    Fault::new(Cause::TooLarge, format!("the server's message is larger than {max_bytes} bytes"))
+}
+
 fn only_a_reply(message: ServerJsonRpcMessage) -> Result<ServerJsonRpcMessage, Fault> {
     match message {
         JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => Ok(message),
@@ -123,7 +127,7 @@ async fn reply_in(
     let mut length = 0;
     let body = body.map_err(|error| Fault::new(Cause::Interrupted, explain(error))).map(move |chunk| {
         length += chunk.as_ref().map_or(0, Bytes::len);
-        if length > max_bytes { Err(super::session::too_large(max_bytes)) } else { chunk }
+        if length > max_bytes { Err(too_large(max_bytes)) } else { chunk }
     });
     let mut events = pin!(SseStream::from_bytes_stream(body));
     let unreadable = |why: String| Fault::new(Cause::Unreadable, format!("the reply is not MCP: {why}"));

@@ -19,8 +19,8 @@ use self::call::McpTool;
 use self::child::Program;
 use self::http::Endpoint;
 use self::session::{Address, Session};
+use super::name::is_name_character;
 use super::{DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Schema, Tool, ToolSpec, UrlTemplate, Variables};
-use crate::agent::is_name_character;
 use crate::clock::{Clock, SystemClock};
 use crate::environment::Environment;
 use crate::secret::Redactor;
@@ -229,11 +229,8 @@ impl McpServer {
         (spec.timeout, spec.max_bytes) = (self.timeout, self.max_bytes);
         spec.parameters = schema(&tool.input_schema)?;
         if let Some((key, argument)) = self.subjects.iter().find(|(key, _)| is_named(tool, key)) {
-            if spec.parameters().get("properties").and_then(|known| known.get(argument)).is_none() {
-                let message = format!("`{argument}` is not one of the parameters of `{name}`");
-                return Err(Unready::Misconfigured(Setting::Subject(key.clone()), message));
-            }
             spec.subject = Some(argument.clone());
+            spec.check_subject().map_err(|why| Unready::Misconfigured(Setting::Subject(key.clone()), why))?;
         }
         Ok(McpTool {
             spec,

@@ -20,7 +20,7 @@ use rmcp::{Peer, RoleClient, ServiceError};
 use tokio::sync::Mutex;
 
 use super::child::{Child, Program};
-use super::http::{Endpoint, Http};
+use super::http::{Endpoint, Http, too_large};
 use crate::clock::{Clock, SystemClock};
 use crate::secret::Redactor;
 
@@ -169,10 +169,6 @@ async fn list(peer: &Peer<RoleClient>) -> Result<Vec<Tool>, Fault> {
         }
     }
     Err(Fault::new(Cause::TooLarge, format!("it lists more than {MAX_TOOLS} tools or {MAX_PAGES} pages")))
-}
-
-pub(super) fn too_large(max_bytes: usize) -> Fault {
-    Fault::new(Cause::TooLarge, format!("the server's message is larger than {max_bytes} bytes"))
 }
 
 fn service_fault(error: ServiceError) -> Fault {

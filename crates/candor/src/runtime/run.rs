@@ -1,42 +1,21 @@
 //! Starting, resuming, resolving and replaying runs.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use candor_core::history::History;
 use candor_core::journal::{Entry, Event, FORMAT};
-use candor_core::service::ServiceHealth;
 use serde_json::{Value, json};
 
-use crate::clock::{Clock, SystemClock};
-use crate::drill::Stage;
+use super::Runtime;
+use crate::any_workflow::AnyWorkflow;
 use crate::driver::{Context, Recorder};
 use crate::error::Error;
-use crate::job::Interrupt;
 use crate::result::RunResult;
-use crate::secret::Redactor;
-use crate::store::{Commit, Lease, Store, StoreError};
-use crate::transport::{Network, Transport};
-use crate::workflow::{AnyWorkflow, Workflow};
+use crate::store::{Commit, Lease, StoreError};
+use crate::workflow::Workflow;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-type Observer = dyn Fn(&str, &Entry) + Send + Sync;
-
-/// Runs agents against a store. Make one for a process: its clones share connections, retry allowances
-/// and circuit breakers.
-#[derive(Clone)]
-pub struct Runtime {
-    pub(crate) store: Store,
-    pub(crate) clock: Arc<dyn Clock>,
-    pub(crate) transport: Arc<dyn Transport>,
-    pub(crate) observers: Vec<Arc<Observer>>,
-    pub(crate) interrupt: Interrupt,
-    /// In a drill, what answers in place of every tool and the model.
-    pub(crate) stage: Option<Arc<Stage>>,
-    random: Arc<Mutex<fastrand::Rng>>,
-    services: Arc<Mutex<BTreeMap<String, ServiceHealth>>>,
-}
 
 /// What running a journal again gave.
 #[derive(Debug, Clone, PartialEq)]
@@ -50,51 +29,6 @@ pub struct Replay {
 }
 
 impl Runtime {
-    /// A runtime on the real clock and network.
-    pub fn new(store: Store) -> Self {
-        Self {
-            store,
-            clock: Arc::new(SystemClock),
-            transport: Arc::new(Network::default()),
-            observers: Vec::new(),
-            stage: None,
-            interrupt: Interrupt::default(),
-            random: Arc::new(Mutex::new(fastrand::Rng::new())),
-            services: Arc::default(),
-        }
-    }
-
-    /// Replaces the clock by which runs wait and count their time.
-    #[must_use]
-    pub fn with_clock(self, clock: Arc<dyn Clock>) -> Self {
-        Self { clock, ..self }
-    }
-
-    /// Replaces the network.
-    #[must_use]
-    pub fn with_transport(self, transport: Arc<dyn Transport>) -> Self {
-        Self { transport, ..self }
-    }
-
-    /// Makes jitter and run IDs repeatable.
-    #[must_use]
-    pub fn with_seed(self, seed: u64) -> Self {
-        Self { random: Arc::new(Mutex::new(fastrand::Rng::with_seed(seed))), ..self }
-    }
-
-    /// Calls `observer` with a run's ID and each of its events, once that is stored.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_observer(mut self, observer: impl Fn(&str, &Entry) + Send + Sync + 'static) -> Self {
-        self.observers.push(Arc::new(observer));
-        self
-    }
-
-    /// Where its runs are kept.
-    pub fn store(&self) -> &Store {
-        &self.store
-    }
-
     /// Runs an agent to its outcome. A refusal is a result, not an error.
     pub async fn run<W: Workflow>(&self, agent: &W, input: W::Input) -> Result<RunResult, Error> {
         let input = serde_json::to_value(input)
@@ -103,10 +37,20 @@ impl Runtime {
     }
 
     /// As [`run`](Self::run), under an ID that the caller already knows.
-    #[doc(hidden)]
     pub async fn run_as(&self, id: &str, agent: &dyn AnyWorkflow, input: Value) -> Result<RunResult, Error> {
         let (recorder, history) =
             self.start(Recorder::new(self, id, Some(self.store.lease_new(id)), &[]), agent, input)?;
+        Ok(self.drive(agent, recorder, history).await?.0)
+    }
+
+    /// As [`run_as`](Self::run_as), logged and observed but not stored: for calls that are safe to repeat.
+    pub async fn run_unstored(
+        &self,
+        id: &str,
+        agent: &dyn AnyWorkflow,
+        input: Value,
+    ) -> Result<RunResult, Error> {
+        let (recorder, history) = self.start(Recorder::unstored(self, id), agent, input)?;
         Ok(self.drive(agent, recorder, history).await?.0)
     }
 
@@ -156,7 +100,6 @@ impl Runtime {
     }
 
     /// As [`resolve`](Self::resolve), and if `requeue`, makes the run a job in the same transaction.
-    #[doc(hidden)]
     pub async fn resolve_then(&self, id: &str, applied: bool, requeue: bool) -> Result<(), Error> {
         let mut lease = self.store.lease_stored(id).await?;
         let entries = self.store.entries(id, 0).await?;
@@ -202,23 +145,16 @@ impl Runtime {
         Ok(Replay { result, differences })
     }
 
-    /// A UUID that sorts by time.
-    #[doc(hidden)]
-    pub fn new_id(&self) -> String {
-        let mut bytes = [0; 10];
-        self.random.lock().unwrap_or_else(PoisonError::into_inner).fill(&mut bytes);
-        uuid::Builder::from_unix_timestamp_millis(self.clock.now(), &bytes).into_uuid().to_string()
-    }
-
     /// The first entry of a new run.
     pub(crate) fn opening(&self, agent: &dyn AnyWorkflow, input: Value) -> Result<Entry, Error> {
         let identity = agent.identity();
         if let (Some(_), Some(model)) = (identity.limits.usd, identity.model) {
             model.require_price()?;
         }
-        let redactor = Redactor::new(identity.secrets);
-        let input = redactor.value(input);
-        let payload = json!({"title": agent.title_of(&input)?, "config": redactor.value(agent.stored_config()), "input": input});
+        identity.tools.iter().try_for_each(|tool| tool.spec().check_subject()).map_err(Error::Config)?;
+        let input = identity.redactor().value(input);
+        let payload =
+            json!({"title": agent.title_of(&input)?, "config": agent.stored_config(), "input": input});
         let (agent, kind) = (identity.name.to_owned(), identity.kind.to_owned());
         let (event, payload) = (
             Event::Started { format: FORMAT, version: VERSION.to_owned(), agent, kind },
@@ -227,7 +163,7 @@ impl Runtime {
         Ok(Entry { seq: 1, at: self.clock.now(), elapsed: 0, event, payload })
     }
 
-    pub(crate) fn start<'a>(
+    fn start<'a>(
         &self,
         mut recorder: Recorder<'a>,
         agent: &dyn AnyWorkflow,
@@ -240,7 +176,7 @@ impl Runtime {
         Ok((recorder, history))
     }
 
-    pub(crate) async fn drive<'a>(
+    async fn drive<'a>(
         &'a self,
         agent: &'a dyn AnyWorkflow,
         recorder: Recorder<'a>,
@@ -248,15 +184,6 @@ impl Runtime {
     ) -> Result<(RunResult, Option<String>), Error> {
         let input = history.input.take();
         agent.drive(input, Context::new(self, agent.identity(), recorder, history)).await
-    }
-
-    pub(crate) fn random(&self) -> u64 {
-        self.random.lock().unwrap_or_else(PoisonError::into_inner).u64(..)
-    }
-
-    pub(crate) fn service<T>(&self, name: &str, consult: impl FnOnce(&mut ServiceHealth) -> T) -> T {
-        let mut services = self.services.lock().unwrap_or_else(PoisonError::into_inner);
-        consult(services.entry(name.to_owned()).or_insert_with(|| ServiceHealth::new(self.clock.now())))
     }
 }
 
