@@ -8,14 +8,6 @@ use crate::sentence::Sentence;
 use crate::things::{Things, owner, things_after};
 use crate::words::*;
 
-const SETTLED: [&str; 9] =
-    ["paid", "settled", "closed", "void", "voided", "cancelled", "canceled", "refunded", "resolved"];
-
-/// Whether a record with these traits no longer counts as open.
-pub fn is_settled(traits: &[u64]) -> bool {
-    !traits.is_empty() && SETTLED.iter().any(|word| traits.contains(&stem(word)))
-}
-
 pub fn unknown(subject: &str) -> String {
     format!("The lookup for {subject} failed, so this is not known; say that it could not be retrieved.")
 }

@@ -1,86 +1,9 @@
 //! Dates and times of day in their usual spellings.
 
-use crate::lex::{Form, Token, slice};
+use crate::date::{Date, Time};
 use crate::number::{Unit, digits};
-
-/// A part that was not written is 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Date {
-    pub month: u16,
-    pub day: u16,
-    pub year: u16,
-    /// Written like 03/04/2024, so day and month may be the other way round.
-    pub ambiguous: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Time {
-    pub minutes: u16,
-    /// Written like 3:00, so it may be in the afternoon.
-    pub ambiguous: bool,
-}
-
-impl Time {
-    pub fn readings(self) -> impl Iterator<Item = u16> {
-        std::iter::once(self.minutes).chain(self.ambiguous.then_some(self.minutes + 720))
-    }
-}
-
-/// A time zone's minutes ahead of UTC.
-pub fn zone(word: &str) -> Option<i16> {
-    Some(match word {
-        "pst" => -480,
-        "pdt" | "mst" => -420,
-        "mdt" | "cst" => -360,
-        "cdt" | "est" => -300,
-        "edt" => -240,
-        "bst" | "cet" => 60,
-        "cest" => 120,
-        "ist" => 330,
-        "jst" => 540,
-        _ => return None,
-    })
-}
-
-pub const WEEKDAYS: [&str; 7] =
-    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-
-impl Date {
-    /// An index into [`WEEKDAYS`].
-    pub fn weekday(self) -> usize {
-        self.days_since(Self::new(2024, 1, 1)).rem_euclid(7) as usize
-    }
-
-    pub fn new(year: u16, month: u16, day: u16) -> Self {
-        Self { month, day, year, ambiguous: false }
-    }
-
-    pub fn readings(self) -> impl Iterator<Item = Self> {
-        let swapped = self.ambiguous.then_some(Self::new(self.year, self.day, self.month));
-        std::iter::once(Self::new(self.year, self.month, self.day)).chain(swapped)
-    }
-
-    /// Days from `earlier`; a missing year is taken from the other date.
-    pub fn days_since(self, earlier: Self) -> i64 {
-        let year = self.year.max(earlier.year).max(1);
-        let serial = |date: Self| {
-            let year = i64::from(if date.year == 0 { year } else { date.year }) - i64::from(date.month < 3);
-            let month = (i64::from(date.month) + 9) % 12;
-            year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + i64::from(date.day)
-        };
-        serial(self) - serial(earlier)
-    }
-
-    /// The UTC date and minute of a Unix time in seconds or milliseconds, from 2001 to 2096.
-    pub fn of_timestamp(value: f64) -> Option<(Self, u16)> {
-        let seconds = [value, value / 1e3].into_iter().find(|seconds| (1e9..4e9).contains(seconds))?;
-        let past = |date: Self| (seconds / 86_400.0) as i64 - date.days_since(Self::new(1970, 1, 1));
-        let year = (2001..2100).take_while(|&year| past(Self::new(year, 1, 1)) >= 0).last()?;
-        let month = (1..=12).take_while(|&month| past(Self::new(year, month, 1)) >= 0).last()?;
-        let day = u16::try_from(past(Self::new(year, month, 0))).ok()?;
-        Some((Self::new(year, month, day), (seconds % 86_400.0 / 60.0) as u16))
-    }
-}
+use crate::text::slice;
+use crate::token::{Form, Token};
 
 /// `2024-05-20`, `5/20/2024` or `20.05.2024`. The `T` before a time goes with the date.
 pub fn numeric_date(text: &str) -> Option<(usize, Form)> {

@@ -3,24 +3,7 @@
 use crate::facts::Facts;
 use crate::finding::{Kind, Unsupported};
 use crate::lex::{Form, Token};
-
-/// Words alone, each between spaces, so that case, spacing and the style of a dash do not matter.
-pub fn plain(text: &str) -> String {
-    let mut plain = String::from(" ");
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        let in_number = c == '.' && chars.peek().is_some_and(char::is_ascii_digit);
-        if c.is_alphanumeric() || in_number || matches!(c, '<' | '>') {
-            plain.extend(c.to_lowercase());
-        } else if !plain.ends_with(' ') {
-            plain.push(' ');
-        }
-    }
-    if !plain.ends_with(' ') {
-        plain.push(' ');
-    }
-    plain
-}
+use crate::text::plain;
 
 /// Checks that the paper was retrieved and that `quote` stands in its title or abstract. Letter case and
 /// punctuation may differ, and an ellipsis may stand for words left out.

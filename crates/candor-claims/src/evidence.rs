@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
-use crate::calendar::Date;
+use crate::date::Date;
 use crate::labels::{Label, Labels};
 use crate::lex::{self, Form, Token, has_digit, slice};
 use crate::measure::{Dimension, Measure};

@@ -1,6 +1,6 @@
 //! Identifiers, dates and times, which match the evidence exactly or not at all.
 
-use crate::calendar::{self, Date, WEEKDAYS};
+use crate::date::{self, Date, WEEKDAYS};
 use crate::evidence::{MOST_CANDIDATES, Mark, Origin, family, identity, is_capital_code, outlines};
 use crate::exempt::is_example;
 use crate::facts::Facts;
@@ -35,10 +35,9 @@ impl Moments {
         let times = || self.times.iter().rev().take(6).map(|time| f64::from(*time));
         let mut minutes = times().flat_map(|a| times().map(move |b| (a - b).rem_euclid(1440.0)));
         match singular(unit) {
-            "day" => self
-                .dates(facts)
-                .chain(recorded())
-                .any(|a| self.dates(facts).any(|b| a.days_since(b).abs() as f64 == amount)),
+            "day" => self.dates(facts).chain(recorded()).any(|a| {
+                self.dates(facts).any(|b| a.days_since(b).is_some_and(|days| days.abs() as f64 == amount))
+            }),
             "hour" => minutes.any(|span| (span / 60.0).floor() == amount || span / 60.0 == amount),
             "minute" => minutes.any(|span| span == amount || span % 60.0 == amount),
             _ => false,
@@ -61,7 +60,7 @@ fn ends_period(date: Date, sentence: &Sentence, binding: &Binding, facts: &Facts
     days.take(4).any(|days| {
         let mut starts =
             recorded_dates(binding, facts).take(16).chain(facts.evidence.given_dates.iter().copied());
-        starts.any(|start| date.days_since(start) == days)
+        starts.any(|start| date.days_since(start) == Some(days))
     })
 }
 
@@ -72,7 +71,7 @@ fn wrong_weekday(sentence: &Sentence, at: usize, sources: &[(Mark, usize, Origin
     let weekdays: Vec<usize> = sources
         .iter()
         .filter_map(|(mark, ..)| match mark {
-            Mark::Date(date) if date.year != 0 => Some(date.weekday()),
+            Mark::Date(date) => date.weekday(),
             _ => None,
         })
         .collect();
@@ -130,7 +129,7 @@ pub fn check(sentence: &Sentence, at: usize, facts: &Facts, moments: &mut Moment
         }
         Form::Date(date) => ("date", date.readings().flat_map(|date| date_sources(date, facts)).collect()),
         Form::Time(time) => {
-            let utc = calendar::zone(sentence.word(at + 1))
+            let utc = date::zone(sentence.word(at + 1))
                 .map(|ahead| (i32::from(time.minutes) - i32::from(ahead)).rem_euclid(1440) as u16);
             ("time", time.readings().chain(utc).flat_map(|time| exactly(Mark::Time(time))).collect())
         }
@@ -157,7 +156,7 @@ pub fn check(sentence: &Sentence, at: usize, facts: &Facts, moments: &mut Moment
         Form::Date(date) if ends_period(date, sentence, &binding, facts) => return None,
         Form::Date(date)
             if sentence.has(NEARBY_DAY)
-                && moments.dates(facts).any(|known| date.days_since(known).abs() == 1) =>
+                && moments.dates(facts).any(|known| matches!(date.days_since(known), Some(-1 | 1))) =>
         {
             return None;
         }

@@ -100,7 +100,7 @@ impl Facts {
     pub fn paper(&mut self, pmid: &str, text: &str) {
         self.evidence.read(pmid, 0, Origin::Given);
         self.evidence.read(text, 0, Origin::Paper);
-        self.papers.insert(pmid.trim().to_owned(), crate::citation::plain(text));
+        self.papers.insert(pmid.trim().to_owned(), crate::text::plain(text));
     }
 
     /// A measured number; one that is not finite is left out. Each label is a kind and a name:

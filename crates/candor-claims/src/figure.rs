@@ -1,7 +1,6 @@
 //! Finds the fact behind a number in the answer.
 
 use crate::evidence::{Fact, MOST_CANDIDATES, Origin};
-use crate::exact::Moments;
 use crate::exempt;
 use crate::facts::Facts;
 use crate::finding::{Kind, Unsupported};
@@ -22,12 +21,7 @@ pub struct Figure<'a> {
 }
 
 /// `None` if the token is no number, or one that claims nothing.
-pub fn read<'a>(
-    sentence: &'a Sentence<'a>,
-    place: (usize, usize),
-    facts: &Facts,
-    moments: &Moments,
-) -> Option<Figure<'a>> {
+pub fn read<'a>(sentence: &'a Sentence<'a>, place: (usize, usize), facts: &Facts) -> Option<Figure<'a>> {
     let at = place.1;
     let mut number = sentence.number(at)?;
     // In "91–96 %" and "between 91 and 96 %" the unit is written once.
@@ -54,12 +48,7 @@ pub fn read<'a>(
         .map(|(_, fact)| fact)
         .or_else(|| figure.converted(facts));
     figure.source = source.map(|fact| facts.evidence.scope(fact.scope).labels.clone());
-    let needs_none = || {
-        exempt::is_advice(sentence, at, number, facts)
-            || moments.span(&figure, facts)
-            || crate::count::is_size_of_something(&figure, facts)
-    };
-    (figure.source.is_some() || !needs_none()).then_some(figure)
+    (figure.source.is_some() || !exempt::is_advice(sentence, at, number, facts)).then_some(figure)
 }
 
 impl Figure<'_> {

@@ -1,53 +1,12 @@
 //! Splits text into words, numbers, identifiers, dates and times. Evidence and answers share this one
 //! reading, so a figure that is copied always matches its source.
 
-use crate::calendar::{self, Date, Time};
-use crate::number::{self, Number, Unit};
+use crate::calendar;
+use crate::number::{self, Unit};
+pub use crate::text::{has_digit, slice};
+use crate::token::absorb_unit;
+pub use crate::token::{Form, Token};
 use crate::words::Class;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Form {
-    Word,
-    Punctuation,
-    Number(Number),
-    /// Letters and digits together, or more digits than a quantity has.
-    Code,
-    /// An e-mail address or a telephone number.
-    Contact,
-    /// A version or an IP address.
-    Dotted,
-    Date(Date),
-    Time(Time),
-    Link,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Token<'a> {
-    /// The token in lower case.
-    pub word: &'a str,
-    pub start: usize,
-    pub end: usize,
-    pub form: Form,
-    pub class: Class,
-}
-
-impl Token<'_> {
-    pub fn number(&self) -> Option<Number> {
-        match self.form {
-            Form::Number(number) => Some(number),
-            _ => None,
-        }
-    }
-}
-
-/// The part of `text` between two offsets that the lexer gave.
-pub fn slice(text: &str, start: usize, end: usize) -> &str {
-    text.get(start..end).unwrap_or("")
-}
-
-pub fn has_digit(text: &str) -> bool {
-    text.bytes().any(|byte| byte.is_ascii_digit())
-}
 
 /// `lower` is `text` in ASCII lower case, which keeps every offset.
 pub fn tokens<'a>(text: &str, lower: &'a str) -> Vec<Token<'a>> {
@@ -98,7 +57,7 @@ pub fn tokens<'a>(text: &str, lower: &'a str) -> Vec<Token<'a>> {
         }
         let end = at + length.max(first.len_utf8());
         out.push(Token { word: slice(lower, at, end), start: at, end, form, class: Class::NONE });
-        number::absorb_unit(&mut out, lower);
+        absorb_unit(&mut out, lower);
         at = end;
     }
     calendar::join_spelt_dates(out, text, lower)

@@ -18,6 +18,7 @@ mod calendar;
 mod citation;
 mod compare;
 mod count;
+mod date;
 mod declared;
 mod derive;
 mod embedded;
@@ -32,13 +33,13 @@ mod labels;
 mod layout;
 mod lex;
 mod measure;
-mod mention;
 mod number;
 mod records;
 mod sentence;
 mod state;
+mod text;
 mod things;
-mod totals;
+mod token;
 mod words;
 
 use std::collections::HashSet;
@@ -89,7 +90,10 @@ fn review(text: &str, facts: &Facts) -> Review {
                 continue;
             }
             notes.found.extend(exact::check(sentence, at, facts, &mut moments).map(|claim| (at, claim)));
-            figures.extend(figure::read(sentence, (index, at), facts, &moments));
+            figures.extend(figure::read(sentence, (index, at), facts).filter(|figure| {
+                figure.source.is_some()
+                    || !(moments.span(figure, facts) || count::is_size_of_something(figure, facts))
+            }));
         }
         found.extend(notes.found.into_iter().map(|(at, claim)| ((index, at), claim)));
     }

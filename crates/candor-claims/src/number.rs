@@ -1,6 +1,6 @@
 //! Numbers as people write them, with the precision at which they were written.
 
-use crate::lex::{Form, Token, slice};
+use crate::text::slice;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
@@ -164,44 +164,6 @@ pub fn follows_minus(text: &str, at: usize) -> bool {
         || before.strip_suffix(['-', '−', '–']).is_some_and(|rest| {
             rest.chars().next_back().is_none_or(|c| c.is_whitespace() || "([|*:=/~$€£".contains(c))
         })
-}
-
-/// Merges the last two tokens if they are a number and its currency, scale or per cent sign.
-pub fn absorb_unit<'a>(tokens: &mut Vec<Token<'a>>, lower: &'a str) {
-    let [.., first, second] = tokens.as_mut_slice() else { return };
-    let is_currency = |word| matches!(word, "$" | "€" | "£" | "¥" | "₹" | "usd" | "eur" | "gbp" | "chf");
-    let merged = match (first.form, second.form) {
-        (_, Form::Number(number)) if is_currency(first.word) => Number {
-            unit: Unit::Money,
-            has_minus: number.has_minus || follows_minus(lower, first.start),
-            ..number
-        },
-        (Form::Number(mut number), Form::Word | Form::Punctuation) => {
-            let before_digits = || !digits(slice(lower, second.end, lower.len())).is_empty();
-            match second.word {
-                "%" | "percent" => number.unit = Unit::Percent,
-                "percentage" | "point" | "points" | "pp" => number.unit = Unit::Points,
-                "thousand" => number.scale(1e3),
-                "million" => number.scale(1e6),
-                "billion" => number.scale(1e9),
-                "dollars" | "euros" => number.unit = Unit::Money,
-                word if is_currency(word) && !before_digits() => number.unit = Unit::Money,
-                _ => return,
-            }
-            if !number.value.is_finite() {
-                return;
-            }
-            number
-        }
-        _ => return,
-    };
-    *first = Token {
-        word: slice(lower, first.start, second.end),
-        end: second.end,
-        form: Form::Number(merged),
-        ..*first
-    };
-    tokens.pop();
 }
 
 pub fn spelt(word: &str) -> Option<usize> {

@@ -2,13 +2,12 @@
 
 use serde_json::{Map, Value};
 
-use crate::absence::is_settled;
-use crate::calendar::Date;
+use crate::date::Date;
 use crate::evidence::{Collection, Evidence, Field, Origin, is_capital_code};
 use crate::labels::{Label, LabelKind, Role};
 use crate::lex::{self, Form, has_digit};
 use crate::measure::Measure;
-use crate::words::{fingerprint, name_parts, stem};
+use crate::words::{fingerprint, is_settled, name_parts, stem};
 
 /// The depth at which `serde_json` refuses to parse.
 const DEEPEST: usize = 128;
@@ -206,8 +205,9 @@ impl Walk<'_> {
 
     fn is_past_due(&self, fields: &Map<String, Value>) -> bool {
         self.evidence.today.is_some_and(|today| {
-            moments(fields, &["due"])
-                .any(|form| matches!(form, Form::Date(due) if !due.ambiguous && today.days_since(due) > 0))
+            moments(fields, &["due"]).any(
+                |form| matches!(form, Form::Date(due) if !due.ambiguous && today.days_since(due) > Some(0)),
+            )
         })
     }
 

@@ -5,8 +5,7 @@ use crate::evidence::{MOST_CANDIDATES, Mark};
 use crate::facts::Facts;
 use crate::finding::{Kind, Notes};
 use crate::labels::LabelKind;
-use crate::mention::Mention;
-use crate::sentence::Sentence;
+use crate::sentence::{Mention, Sentence};
 use crate::words::*;
 
 pub fn check(sentence: &Sentence, facts: &Facts, notes: &mut Notes) {

@@ -95,7 +95,7 @@ impl Things<'_> {
             if items().any(|item| item.traits.contains(&name)) {
                 members.retain(|item| item.traits.contains(&name));
             } else if Class::of(word).meets(OPEN) {
-                members.retain(|item| !crate::absence::is_settled(&item.traits));
+                members.retain(|item| !is_settled(&item.traits));
             } else if !members.is_empty() {
                 return None;
             }

@@ -170,3 +170,11 @@ pub fn name_parts(name: &str) -> Vec<String> {
     let parts = spaced.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
     parts.map(|part| singular(part).to_owned()).collect()
 }
+
+pub const SETTLED: [&str; 9] =
+    ["paid", "settled", "closed", "void", "voided", "cancelled", "canceled", "refunded", "resolved"];
+
+/// Whether a record with these traits no longer counts as open.
+pub fn is_settled(traits: &[u64]) -> bool {
+    !traits.is_empty() && SETTLED.iter().any(|word| traits.contains(&stem(word)))
+}

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::absence::is_settled;
-use crate::derive::Work;
+use super::Work;
 use crate::evidence::{Evidence, Fact, MOST_CANDIDATES};
 use crate::labels::Label;
 use crate::number::Unit;

@@ -1,15 +1,17 @@
 //! Figures that follow from others. With enough operands any number can be reached, so each operation needs a word
 //! that announces it, and takes its operands only from where a reader would look for them.
 
+mod totals;
+
 use std::cell::OnceCell;
 
+use self::totals::Totals;
 use crate::evidence::Origin;
 use crate::facts::Facts;
 use crate::figure::Figure;
 use crate::labels::{Binding, Label, Role};
 use crate::number::Unit;
 use crate::sentence::Sentence;
-use crate::totals::Totals;
 use crate::words::*;
 
 const LONGEST_SUM: usize = 100;

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use super::Sentence;
 use crate::facts::Facts;
 use crate::labels::{Binding, Bound, Label, LabelKind, Role};
 use crate::number::Unit;
-use crate::sentence::Sentence;
 use crate::words::*;
 
 /// One name, or several of a kind joined by "and".

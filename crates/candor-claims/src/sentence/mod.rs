@@ -1,11 +1,13 @@
 //! One sentence or table cell: its clauses, and which of them assert anything.
 
+mod mention;
+
 use std::ops::Range;
 
+pub use self::mention::Mention;
 use crate::facts::Facts;
 use crate::labels::Binding;
 use crate::lex::{Form, Token, slice};
-use crate::mention::Mention;
 use crate::number::{self, Number, Unit};
 use crate::words::*;
 
