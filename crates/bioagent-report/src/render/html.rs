@@ -1,9 +1,11 @@
 //! HTML with no script and no `style` attribute. It is also well-formed XML.
 
-use super::markup::{class, each, escape, inline};
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
+
+use super::markup::{class, each};
 use super::svg;
 use super::table::table;
-use crate::document::{Block, Document, Role, Section, Step};
+use crate::document::{Block, Document, Role, Section};
 use crate::plot::Figure;
 use crate::text::printable;
 use crate::tone::Tone;
@@ -11,163 +13,155 @@ use crate::tone::Tone;
 /// For a report's HTML fragment. Every rule is scoped to the fragment, so a page's own styles are safe.
 pub const STYLESHEET: &str = include_str!("report.css");
 const PAGE_STYLE: &str = include_str!("page.css");
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+/// Written out, since maud leaves `meta` unclosed.
+const META: &str = r#"<meta charset="utf-8"/>
+<meta name="viewport" content="width=device-width, initial-scale=1"/>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"/>"#;
 
 pub fn page(document: &Document) -> String {
-    let state = match (document.verdict, &document.notice) {
-        (Some(_), Some(_)) => " (partial)",
-        _ => "",
-    };
-    let title = escape(&document.title);
+    let state = if document.verdict.is_some() && document.notice.is_some() { " (partial)" } else { "" };
+    let title = printable(&document.title);
     // A loose printed sheet must still say what it belongs to.
-    let footer =
-        css_string(&format!("{}{state} · {} · {}", document.title, document.verdict_label(), document.stamp));
+    let footer = css_string(&format!("{title}{state} · {} · {}", document.verdict_label(), document.stamp));
+    let style = format!("\n{STYLESHEET}{PAGE_STYLE}@page {{ @bottom-left {{ content: \"{footer}\"; }} }}\n");
     let (appendices, signed): (Vec<_>, Vec<_>) =
         document.sections.iter().partition(|part| part.role == Role::Appendix);
-    let body = format!(
-        "<header><h1>{title}</h1><p class=\"note\">{}</p></header>\n{}{}{}{}",
-        escape(&document.stamp),
-        banner(document),
-        each(signed, section),
-        signature(document),
-        each(appendices, section),
-    );
-    format!(
-        "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/>\n\
-         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"/>\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\"/>\n\
-         <title>{title}{state}</title>\n\
-         <style>\n{STYLESHEET}{PAGE_STYLE}@page {{ @bottom-left {{ content: \"{footer}\"; }} }}\n</style></head>\n\
-         <body><main>{}</main></body></html>\n",
-        article(document, &body)
-    )
+    let body = html! {
+        header { h1 { (title) } p.note { (printable(&document.stamp)) } }
+        (banner(document)) (each(signed))
+        // A refusal has nothing to sign.
+        @if document.verdict.is_some() { (signature(document)) }
+        (each(appendices))
+    };
+    let page = html! {
+        (DOCTYPE) "\n"
+        html lang="en" {
+            head { (PreEscaped(META)) title { (title) (state) } style { (PreEscaped(style)) } }
+            body { main { (article(document, body)) } }
+        } "\n"
+    };
+    page.into()
 }
 
 pub fn fragment(document: &Document) -> String {
     let is_refusal = document.verdict.is_none();
     let shown = document.sections.iter().filter(|part| is_refusal || part.role == Role::Results);
-    article(document, &(banner(document) + &each(shown, section)))
+    article(document, html! { (banner(document)) (each(shown)) }).into()
 }
 
 pub fn whole_fragment(document: &Document) -> String {
-    article(document, &(banner(document) + &each(&document.sections, section)))
+    article(document, html! { (banner(document)) (each(&document.sections)) }).into()
 }
 
-fn article(document: &Document, body: &str) -> String {
+fn article(document: &Document, body: Markup) -> Markup {
     let state = match (document.verdict, &document.notice) {
         (None, _) => "refused",
         (_, Some(_)) => "partial",
         (_, None) => "complete",
     };
-    format!("<article class=\"bioagent-report {state}\">\n{body}</article>\n")
+    html! { article.bioagent-report.(state) { "\n" (body) } "\n" }
 }
 
-fn banner(document: &Document) -> String {
-    let notice = each(&document.notice, |notice| {
-        format!("<div class=\"notice\"><p><strong>PARTIAL REPORT</strong> {}</p></div>\n", escape(notice))
-    });
-    let (sign, look) = match (document.verdict, document.tone()) {
-        (None, _) => ("⊘", ""),
-        _ if document.is_qualified_pass() => ("!", " qualified"),
-        (_, Tone::Good) => ("✓", ""),
-        (_, Tone::Doubtful) => ("?", ""),
-        (_, Tone::Bad) => ("✗", ""),
+fn banner(document: &Document) -> Markup {
+    let notice = html! {
+        @if let Some(notice) = &document.notice {
+            div.notice { p { strong { "PARTIAL REPORT" } " " (printable(notice)) } }
+        }
     };
-    let verdict = format!(
-        "<div class=\"verdict {}{look}\"><span class=\"sign\" aria-hidden=\"true\">{sign}</span>\
-         <div><p><strong>{}</strong> {}</p>{}</div></div>\n",
-        class(document.tone()),
-        document.verdict_label(),
-        escape(&document.headline),
-        bullets(document.caveats.iter().map(|caveat| inline(&caveat.text()))),
-    );
-    let both = if document.is_notice_first() { notice + &verdict } else { verdict + &notice };
-    both + &each(&document.lead, block)
+    let (sign, is_qualified) = match (document.verdict, document.tone()) {
+        (None, _) => ("⊘", false),
+        _ if document.is_qualified_pass() => ("!", true),
+        (_, Tone::Good) => ("✓", false),
+        (_, Tone::Doubtful) => ("?", false),
+        (_, Tone::Bad) => ("✗", false),
+    };
+    let verdict = html! {
+        div.verdict.(class(document.tone())).qualified[is_qualified] {
+            span.sign aria-hidden="true" { (sign) }
+            div {
+                p { strong { (document.verdict_label()) } " " (printable(&document.headline)) }
+                (bullets(document.caveats.iter().map(|caveat| caveat.text())))
+            }
+        }
+    };
+    let both = if document.is_notice_first() { [notice, verdict] } else { [verdict, notice] };
+    html! { (each(both)) "\n" (each(&document.lead)) }
 }
 
-/// A refusal has nothing to sign.
-fn signature(document: &Document) -> String {
-    if document.verdict.is_none() {
-        return String::new();
-    }
+fn signature(document: &Document) -> Markup {
     let partial = document.notice.as_ref().map(|_| "This report is partial: see its notice.".to_owned());
-    let caveats = document.caveats.iter().map(|caveat| escape(&caveat.title) + ".");
-    let lines = each(["Reviewed by", "Approved by"], |role| {
-        format!("<div class=\"signer\"><span>{role}</span><span>Signature</span><span>Date</span></div>")
-    });
-    format!(
-        "<section class=\"sign-off\"><h2>Sign-off</h2><p>{}. <strong>{}.</strong> {}</p>{}\
-         <p class=\"choices\"><span>☐ Accepted</span> <span>☐ Accepted with a deviation</span> <span>☐ Rejected</span></p>\
-         <div class=\"signer\"><span>Comments</span></div>{lines}</section>\n",
-        escape(&document.title),
-        document.verdict_label(),
-        escape(&document.headline),
-        bullets(caveats.chain(partial)),
-    )
+    let caveats = document.caveats.iter().map(|caveat| printable(&caveat.title) + ".");
+    html! {
+        section.sign-off {
+            h2 { "Sign-off" }
+            p { (printable(&document.title)) ". " strong { (document.verdict_label()) "." } " " (printable(&document.headline)) }
+            (bullets(caveats.chain(partial)))
+            p.choices { span { "☐ Accepted" } " " span { "☐ Accepted with a deviation" } " " span { "☐ Rejected" } }
+            div.signer { span { "Comments" } }
+            @for role in ["Reviewed by", "Approved by"] {
+                div.signer { span { (role) } span { "Signature" } span { "Date" } }
+            }
+        } "\n"
+    }
 }
 
-fn bullets(items: impl Iterator<Item = String>) -> String {
-    let items = each(items, |item| format!("<li>{item}</li>"));
-    if items.is_empty() { items } else { format!("<ul>{items}</ul>") }
+fn bullets(items: impl Iterator<Item = impl Render>) -> Markup {
+    let mut items = items.peekable();
+    html! { @if items.peek().is_some() { ul { @for item in items { li { (item) } } } } }
 }
 
-fn section(section: &Section) -> String {
-    format!("<section><h2>{}</h2>\n{}</section>\n", section.title, each(&section.blocks, block))
+impl Render for Section {
+    fn render(&self) -> Markup {
+        html! { section { h2 { (self.title) } "\n" (each(&self.blocks)) } "\n" }
+    }
 }
 
-fn block(content: &Block) -> String {
-    let html = match content {
-        Block::Heading(title) => format!("<h3>{}</h3>", escape(title)),
-        Block::Paragraph(text) => format!("<p>{}</p>", inline(text)),
-        Block::Note(text) => format!("<p class=\"note\">{}</p>", inline(text)),
-        Block::Bullets(items) => bullets(items.iter().map(inline)),
-        Block::Steps(steps) => format!("<ol>{}</ol>", each(steps, step)),
-        Block::Facts(facts) => {
-            format!(
-                "<dl>{}</dl>",
-                each(facts, |(name, value)| format!("<dt>{name}</dt><dd>{}</dd>", inline(value)))
-            )
+impl Render for Block {
+    fn render(&self) -> Markup {
+        let lines = |text: &str| text.lines().map(printable).collect::<Vec<_>>().join("\n");
+        html! {
+            @match self {
+                Self::Heading(title) => h3 { (printable(title)) },
+                Self::Paragraph(text) => p { (text) },
+                Self::Note(text) => p.note { (text) },
+                Self::Bullets(items) => (bullets(items.iter())),
+                Self::Steps(steps) => ol {
+                    @for step in steps {
+                        li { (step.text) @if let Some(command) = &step.command { pre { code { (lines(command)) } } } }
+                    }
+                },
+                Self::Facts(facts) => dl { @for (name, value) in facts { dt { (name) } dd { (value) } } },
+                Self::Table(content) => (table(content)),
+                Self::Quote(words) => blockquote { "“" (printable(words)) "”" },
+                Self::Figure(content) => (figure(content)),
+                Self::Folded { title, blocks } => details { summary { (printable(title)) } (each(blocks)) },
+                Self::Model { label, blocks } => aside.model { p.label { (printable(label)) } (each(blocks)) },
+            }
+            "\n"
         }
-        Block::Table(content) => table(content),
-        Block::Quote(words) => format!("<blockquote>“{}”</blockquote>", escape(words)),
-        Block::Figure(content) => figure(content),
-        Block::Folded { title, blocks } => {
-            format!("<details><summary>{}</summary>{}</details>", escape(title), each(blocks, block))
-        }
-        Block::Model { label, blocks } => {
-            format!(
-                "<aside class=\"model\"><p class=\"label\">{}</p>{}</aside>",
-                escape(label),
-                each(blocks, block)
-            )
-        }
-    };
-    html + "\n"
+    }
 }
 
-fn step(step: &Step) -> String {
-    let command = each(&step.command, |command| {
-        format!("<pre><code>{}</code></pre>", command.lines().map(escape).collect::<Vec<_>>().join("\n"))
-    });
-    format!("<li>{}{command}</li>", inline(&step.text))
-}
-
-fn figure(figure: &Figure) -> String {
-    let plots = each(&figure.plots, |plot| {
-        let note = each(&plot.note, |note| format!("<p class=\"note\">{}</p>", escape(note)));
-        format!("<div><p class=\"label\">{}</p>{}{note}</div>\n", escape(&plot.title), svg::plot(plot))
-    });
-    format!(
-        "<figure><p class=\"title\">{}</p><div class=\"plots\">{plots}</div>\
-         <figcaption>{} <span>Source: {}.</span></figcaption></figure>",
-        escape(&figure.title),
-        escape(&figure.key),
-        escape(&figure.source)
-    )
+fn figure(figure: &Figure) -> Markup {
+    html! {
+        figure {
+            p.title { (printable(&figure.title)) }
+            div.plots {
+                @for plot in &figure.plots {
+                    div {
+                        p.label { (printable(&plot.title)) }
+                        (svg::plot(plot))
+                        @if let Some(note) = &plot.note { p.note { (printable(note)) } }
+                    } "\n"
+                }
+            }
+            figcaption { (printable(&figure.key)) " " span { "Source: " (printable(&figure.source)) "." } }
+        }
+    }
 }
 
 fn css_string(text: &str) -> String {
-    each(printable(text).chars(), |c| {
-        if c.is_ascii_alphanumeric() { c.to_string() } else { format!("\\{:x} ", u32::from(c)) }
-    })
+    let escaped =
+        |c: char| if c.is_ascii_alphanumeric() { c.to_string() } else { format!("\\{:x} ", u32::from(c)) };
+    printable(text).chars().map(escaped).collect()
 }

@@ -1,11 +1,9 @@
 //! Text as HTML or SVG.
 
+use maud::{Markup, Render, html};
+
 use crate::text::{Span, Style, Text, printable, pubmed_address};
 use crate::tone::Tone;
-
-pub fn each<T>(items: impl IntoIterator<Item = T>, render: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(render).collect()
-}
 
 pub fn class(tone: Tone) -> &'static str {
     match tone {
@@ -15,21 +13,23 @@ pub fn class(tone: Tone) -> &'static str {
     }
 }
 
-pub fn escape(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+pub fn each<T: Render>(parts: impl IntoIterator<Item = T>) -> Markup {
+    html! { @for part in parts { (part) } }
 }
 
-pub fn inline(text: &Text) -> String {
-    each(text.spans(), |Span { style, text }| {
-        let text = escape(text);
-        match style {
-            Style::Plain => text,
-            Style::Strong => format!("<strong>{text}</strong>"),
-            Style::Code => format!("<code>{text}</code>"),
-            Style::Toned(tone) => format!("<span class=\"{}\">{text}</span>", class(*tone)),
-            Style::Pmid => {
-                format!("<a href=\"{}\" rel=\"noreferrer\">PMID {text}</a>", pubmed_address(&text))
+impl Render for Text {
+    fn render(&self) -> Markup {
+        html! {
+            @for Span { style, text } in self.spans() {
+                @let text = printable(text);
+                @match style {
+                    Style::Plain => (text),
+                    Style::Strong => strong { (text) },
+                    Style::Code => code { (text) },
+                    Style::Toned(tone) => span class=(class(*tone)) { (text) },
+                    Style::Pmid => a href=(pubmed_address(&text)) rel="noreferrer" { "PMID " (text) },
+                }
             }
         }
-    })
+    }
 }

@@ -1,10 +1,12 @@
 //! HTML tables that fit a sheet of paper and a phone, with no word broken.
 
+use maud::{Markup, html};
 use unicode_width::UnicodeWidthStr;
 
-use super::markup::{each, escape, inline};
+use super::markup::each;
 use super::svg;
 use crate::document::{Cell, Column, Holds, Table};
+use crate::text::printable;
 
 /// About as many characters as fit across a printed table, with the room between its columns.
 const PAGE_CHARS: usize = 96;
@@ -14,46 +16,41 @@ const BAR_CHARS: usize = 8;
 const PHONE_COLUMNS: usize = 4;
 const PHONE_CHARS: usize = 40;
 
-pub fn table(table: &Table) -> String {
+pub fn table(table: &Table) -> Markup {
     let (chars, has_many_columns) = (least_chars(table), table.columns.len() > PHONE_COLUMNS);
     // The first column holds the names. Where they leave no room, each has a line of its own.
     let names_above = usize::from(has_many_columns && chars > PAGE_CHARS);
     let columns = || table.columns.iter().skip(names_above);
-    let titles = each(columns(), |column| {
-        format!("<th scope=\"col\"{}>{}</th>", class(column), escape(&column.title))
-    });
-    let row = |cells: &Vec<Cell>| {
-        let name = each(cells.iter().take(names_above), |name| {
-            format!(
-                "<tr class=\"name\"><td colspan=\"{}\">{}</td></tr>",
-                columns().count(),
-                inline(&name.text)
-            )
-        });
-        let cells =
-            each(cells.iter().zip(&table.columns).enumerate().skip(names_above), |(at, (cell, column))| {
-                // A phone shows a row as a card, in which each value needs its title.
-                let needs_title = at > 0 && column.holds != Holds::Results;
-                let title = each(needs_title.then_some(&column.title), |title| {
-                    format!(" data-title=\"{}\"", escape(title))
-                });
-                format!("<td{}{title}>{}{}</td>", class(column), inline(&cell.text), each(cell.bar, svg::bar))
-            });
-        format!("{name}<tr>{cells}</tr>\n")
-    };
     let is_wide = has_many_columns || chars > PHONE_CHARS;
-    format!(
-        "<div class=\"table{}\" tabindex=\"0\"><table><thead><tr>{titles}</tr></thead><tbody>\n{}</tbody></table></div>",
-        if is_wide { " wide" } else { "" },
-        each(&table.rows, row)
-    )
+    let row = |cells: &[Cell]| {
+        html! {
+            @for name in cells.iter().take(names_above) {
+                tr.name { td colspan=(columns().count()) { (name.text) } }
+            }
+            tr {
+                @for (at, (cell, column)) in cells.iter().zip(&table.columns).enumerate().skip(names_above) {
+                    // A phone shows a row as a card, in which each value needs its title.
+                    @let title = (at > 0 && column.holds != Holds::Results).then(|| printable(&column.title));
+                    td class=[class(column)] data-title=[title] { (cell.text) (each(cell.bar.map(svg::bar))) }
+                }
+            } "\n"
+        }
+    };
+    html! {
+        div.table.wide[is_wide] tabindex="0" {
+            table {
+                thead { tr { @for column in columns() { th scope="col" class=[class(column)] { (printable(&column.title)) } } } }
+                tbody { "\n" @for cells in &table.rows { (row(cells)) } }
+            }
+        }
+    }
 }
 
-fn class(column: &Column) -> &'static str {
+fn class(column: &Column) -> Option<&'static str> {
     match column.holds {
-        Holds::Words => "",
-        Holds::Numbers => " class=\"number\"",
-        Holds::Results => " class=\"result\"",
+        Holds::Words => None,
+        Holds::Numbers => Some("number"),
+        Holds::Results => Some("result"),
     }
 }
 

@@ -1,5 +1,7 @@
 //! A vertical scale, with its ticks on the left and its rules named on the right.
 
+use maud::{Markup, html};
+
 use super::pen::{LINE_HEIGHT, WIDTH, label, line, width};
 use super::scale::Scale;
 use crate::plot::{Rule, RuleKind};
@@ -12,8 +14,8 @@ const LEAST_MARGIN: f64 = 40.0;
 pub struct Frame {
     pub left: f64,
     pub right: f64,
-    pub grid: String,
-    pub rules: String,
+    pub grid: Markup,
+    pub rules: Markup,
 }
 
 impl Frame {
@@ -21,26 +23,25 @@ impl Frame {
         let left = margin(ticks.iter().map(|(_, text)| text));
         let right = WIDTH - margin(rules.iter().map(|rule| &rule.label));
         let across = |class, at| line(class, (left, at), (right, at));
-        let grid = each(ticks, |(value, text)| {
-            across("grid", y.at(*value)) + &label("tick", "end", left - GAP, y.at(*value) + 3.5, text)
-        });
+        let grid = html! {
+            @for (value, text) in ticks {
+                (across("grid", y.at(*value))) (label("tick", "end", left - GAP, y.at(*value) + 3.5, text))
+            }
+        };
         let mut ranked: Vec<&Rule> = rules.iter().collect();
         ranked.sort_by_key(|rule| rule.kind == RuleKind::Warning);
         let mut taken: Vec<f64> = Vec::new();
-        let rules = each(ranked, |rule| {
+        let rules = each(ranked.into_iter().map(|rule| {
             let at = y.at(rule.value);
             let class = match rule.kind {
                 RuleKind::Centre => "centre",
                 RuleKind::Warning => "warning",
                 RuleKind::Limit => "limit",
             };
-            let mut svg = across(class, at);
-            if taken.iter().all(|other| (other - at).abs() >= LINE_HEIGHT) {
-                taken.push(at);
-                svg += &label("tick", "start", right + GAP, at + 3.5, &rule.label);
-            }
-            svg
-        });
+            let has_room = taken.iter().all(|other| (other - at).abs() >= LINE_HEIGHT);
+            taken.extend(has_room.then_some(at));
+            html! { (across(class, at)) @if has_room { (label("tick", "start", right + GAP, at + 3.5, &rule.label)) } }
+        }));
         Self { left, right, grid, rules }
     }
 }

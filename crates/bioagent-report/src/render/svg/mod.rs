@@ -7,26 +7,26 @@ mod rows;
 mod scale;
 mod series;
 
-use self::pen::WIDTH;
-use super::markup::escape;
-use crate::plot::{Kind, Plot};
+use maud::{Markup, html};
 
-pub fn bar(share: f64) -> String {
-    format!(
-        "<svg class=\"bar\" viewBox=\"0 0 60 8\" aria-hidden=\"true\"><rect width=\"60\" height=\"8\"/>\
-         <rect class=\"filled\" width=\"{:.1}\" height=\"8\"/></svg>",
-        60.0 * share.clamp(0.0, 1.0)
-    )
+use self::pen::{WIDTH, tenths};
+use crate::plot::{Kind, Plot};
+use crate::text::printable;
+
+pub fn bar(share: f64) -> Markup {
+    html! {
+        svg.bar viewBox="0 0 60 8" aria-hidden="true" {
+            rect width="60" height="8" {}
+            rect.filled width=(tenths(60.0 * share.clamp(0.0, 1.0))) height="8" {}
+        }
+    }
 }
 
-pub fn plot(plot: &Plot) -> String {
+pub fn plot(plot: &Plot) -> Markup {
     let (height, body) = match &plot.kind {
         Kind::Rows(content) => rows::draw(content, &plot.range),
         Kind::Series(content) => series::draw(content, &plot.range),
         Kind::Density { cells, rules } => density::draw(cells, rules, &plot.range),
     };
-    format!(
-        "<svg viewBox=\"0 0 {WIDTH} {height}\" role=\"img\" aria-label=\"{}\">{body}</svg>",
-        escape(&plot.title)
-    )
+    html! { svg viewBox=(format!("0 0 {WIDTH} {height}")) role="img" aria-label=(printable(&plot.title)) { (body) } }
 }

@@ -1,8 +1,10 @@
 //! Lines, labels and marks.
 
+use maud::{Markup, html};
+
 use crate::plot::Point;
-use crate::render::markup::{class, escape};
-use crate::text::clipped;
+use crate::render::markup::{class, each};
+use crate::text::{clipped, printable};
 use crate::tone::Tone;
 
 pub const WIDTH: f64 = 360.0;
@@ -29,61 +31,58 @@ pub fn within(text: &str, room: f64) -> String {
     clipped(text, |text| width(text) <= room)
 }
 
-pub fn line(class: &str, (x1, y1): (f64, f64), (x2, y2): (f64, f64)) -> String {
-    format!("<path class=\"{class}\" d=\"M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}\"/>")
+pub fn tenths(length: f64) -> String {
+    format!("{length:.1}")
 }
 
-pub fn label(class: &str, anchor: &str, x: f64, y: f64, text: &str) -> String {
-    format!(
-        "<text class=\"{class}\" text-anchor=\"{anchor}\" x=\"{x:.1}\" y=\"{y:.1}\">{}</text>",
-        escape(text)
-    )
+pub fn line(class: &str, (x1, y1): (f64, f64), (x2, y2): (f64, f64)) -> Markup {
+    html! { path class=(class) d=(format!("M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}")) {} }
+}
+
+pub fn label(class: &str, anchor: &str, x: f64, y: f64, text: &str) -> Markup {
+    html! { text class=(class) text-anchor=(anchor) x=(tenths(x)) y=(tenths(y)) { (printable(text)) } }
 }
 
 /// A horizontal axis from `from` to `to`. A label that would touch the one before it is left out.
-pub fn axis(from: f64, to: f64, y: f64, ticks: impl IntoIterator<Item = (f64, String)>) -> String {
-    let (mut svg, mut free) = (line("axis", (from, y), (to, y)), 0.0);
+pub fn axis(from: f64, to: f64, y: f64, ticks: impl IntoIterator<Item = (f64, String)>) -> Markup {
+    let (mut parts, mut free) = (vec![line("axis", (from, y), (to, y))], 0.0);
     for (at, text) in ticks {
         let text = within(&text, WIDTH / 3.0);
         let half = width(&text) / 2.0 + 2.0;
         let centre = at.max(half).min(WIDTH - half);
         if centre - half >= free {
             free = centre + half;
-            svg += &line("axis", (at, y), (at, y + 4.0));
-            svg += &label("tick", "middle", centre, y + LINE_HEIGHT + 1.0, &text);
+            parts.push(line("axis", (at, y), (at, y + 4.0)));
+            parts.push(label("tick", "middle", centre, y + LINE_HEIGHT + 1.0, &text));
         }
     }
-    svg
+    each(parts)
 }
 
-pub fn mark(point: &Point, x: f64, y: f64, r: f64) -> String {
+pub fn mark(point: &Point, x: f64, y: f64, r: f64) -> Markup {
     let d = 2.0 * r;
     let shape = match point.tone {
         Some(Tone::Bad) => format!("m-{r} -{r}l{d} {d}m0 -{d}l-{d} {d}"),
         Some(Tone::Doubtful) => format!("m0 -{r}l{r} {d}h-{d}z"),
         Some(Tone::Good) | None => format!("m-{r} 0a{r} {r} 0 1 0 {d} 0a{r} {r} 0 1 0 -{d} 0"),
     };
-    titled(point, "", &format!("M{x:.1} {y:.1}{shape}"))
+    titled(point, false, &format!("M{x:.1} {y:.1}{shape}"))
 }
 
 /// An arrow with its tip at the edge of the scale, past which the value lies.
-pub fn pin(point: &Point, x: f64, y: f64, is_down: bool) -> String {
+pub fn pin(point: &Point, x: f64, y: f64, is_down: bool) -> Markup {
     let back = if is_down { -1 } else { 1 };
     let (shaft, head) = (8 * back, 4 * back);
-    titled(
-        point,
-        " pinned",
-        &format!("M{x:.1} {y:.1}v{shaft}M{x:.1} {y:.1}m-2.5 {head}l2.5 {}l2.5 {head}", -head),
-    )
+    let path = format!("M{x:.1} {y:.1}v{shaft}M{x:.1} {y:.1}m-2.5 {head}l2.5 {}l2.5 {head}", -head);
+    titled(point, true, &path)
 }
 
-fn titled(point: &Point, more_classes: &str, path: &str) -> String {
-    format!(
-        "<path class=\"mark {}{more_classes}\" d=\"{path}\"><title>{}: {}</title></path>",
-        point.tone.map_or("open", class),
-        escape(&point.name),
-        escape(&point.value_text)
-    )
+fn titled(point: &Point, is_pinned: bool, path: &str) -> Markup {
+    html! {
+        path.mark.(point.tone.map_or("open", class)).pinned[is_pinned] d=(path) {
+            title { (printable(&point.name)) ": " (printable(&point.value_text)) }
+        }
+    }
 }
 
 /// The values that a scale must hold to show `point`.

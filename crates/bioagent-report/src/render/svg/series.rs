@@ -2,11 +2,13 @@
 
 use std::ops::RangeInclusive;
 
+use maud::{Markup, html};
+
 use super::frame::Frame;
 use super::pen::{LINE_HEIGHT, WIDTH, axis, extent, label, line, mark, pin, width, within};
 use super::scale::Scale;
 use crate::plot::{CALLOUTS, Point, Series};
-use crate::render::markup::{class, each};
+use crate::render::markup::class;
 
 const CONTROL_HEIGHT: f64 = 112.0;
 const FREE_HEIGHT: f64 = 84.0;
@@ -15,7 +17,7 @@ const MARGIN: f64 = 8.0;
 const LANE: f64 = 2.0 * LINE_HEIGHT + 12.0;
 const SLOT: f64 = WIDTH / CALLOUTS as f64;
 
-pub fn draw(series: &Series, range: &RangeInclusive<f64>) -> (f64, String) {
+pub fn draw(series: &Series, range: &RangeInclusive<f64>) -> (f64, Markup) {
     let Series { points, rules, window, callouts } = series;
     let values = points.iter().flat_map(extent).chain(rules.iter().map(|rule| rule.value));
     let mut y = match window {
@@ -36,33 +38,36 @@ pub fn draw(series: &Series, range: &RangeInclusive<f64>) -> (f64, String) {
     let placed = || points.iter().enumerate().map(|(place, point)| (point, x.at(place as f64)));
 
     let mut is_joined = false;
-    let trace = each(placed(), |(point, x)| {
+    let stroke = |(point, x): (&Point, f64)| {
         let pen = if std::mem::replace(&mut is_joined, point.value.is_some()) { 'L' } else { 'M' };
-        each(point.value, |value| format!("{pen}{x:.1} {:.1}", height(value)))
-    });
+        point.value.map(|value| format!("{pen}{x:.1} {:.1}", height(value)))
+    };
+    let trace: String = placed().filter_map(stroke).collect();
     let radius = if points.len() > 30 { 2.0 } else { 3.0 };
-    let marks = each(placed(), |(point, x)| {
-        each(point.interval, |span| line("whisker thin", (x, height(span.lower)), (x, height(span.upper))))
-            + &each(point.value, |value| match (y.low..=y.high).contains(&value) {
-                true => mark(point, x, height(value), radius),
-                false => pin(point, x, height(value), value < y.low),
-            })
-    });
     let name_all = |named: &[(usize, &Point)], baseline: f64, edge: f64| {
         let spots: Vec<_> = named.iter().map(|&(place, point)| (x.at(place as f64), point)).collect();
-        each(spots.iter().zip(spread(&spots)), |(&(x, point), centre)| {
-            let tone = point.tone.map_or("name", class);
-            each(point.value, |value| line("leader", (x, height(value)), (centre, edge)))
-                + &label(tone, "middle", centre, baseline, &fitted(&point.label))
-                + &label(tone, "middle", centre, baseline + LINE_HEIGHT, &fitted(&point.value_text))
-        })
+        html! {
+            @for (&(x, point), centre) in spots.iter().zip(spread(&spots)) {
+                @let tone = point.tone.map_or("name", class);
+                @if let Some(value) = point.value { (line("leader", (x, height(value)), (centre, edge))) }
+                (label(tone, "middle", centre, baseline, &fitted(&point.label)))
+                (label(tone, "middle", centre, baseline + LINE_HEIGHT, &fitted(&point.value_text)))
+            }
+        }
     };
-    let names =
-        name_all(&above, 11.0, 2.0 * LINE_HEIGHT + 2.0) + &name_all(&below, y.from + 21.0, y.from + 10.0);
     let times = times(points).into_iter().map(|(place, text)| (x.at(place as f64), text));
-    let axis = axis(x.from, x.to, bottom, times);
-    let body =
-        format!("{}{}<path class=\"trace\" d=\"{trace}\"/>{names}{marks}{axis}", frame.grid, frame.rules);
+    let body = html! {
+        (frame.grid) (frame.rules) path.trace d=(trace) {}
+        (name_all(&above, 11.0, 2.0 * LINE_HEIGHT + 2.0)) (name_all(&below, y.from + 21.0, y.from + 10.0))
+        @for (point, x) in placed() {
+            @if let Some(span) = point.interval { (line("whisker thin", (x, height(span.lower)), (x, height(span.upper)))) }
+            @if let Some(value) = point.value {
+                @if (y.low..=y.high).contains(&value) { (mark(point, x, height(value), radius)) }
+                @else { (pin(point, x, height(value), value < y.low)) }
+            }
+        }
+        (axis(x.from, x.to, bottom, times))
+    };
     (bottom + LINE_HEIGHT + 6.0, body)
 }
 
