@@ -4,6 +4,7 @@ mod by_products;
 mod candidate;
 mod catalog;
 mod classify;
+pub mod delimited;
 mod error;
 mod formats;
 mod listing;

@@ -1,29 +1,15 @@
-//! Delimited text, as a program writes it or a spreadsheet saves it.
+//! A benchmarker's table, with its cells by column name.
 
 use std::collections::BTreeMap;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::StringRecord;
 
 use super::Flaw;
 use super::cell::Cell;
+use crate::read::delimited::{Header, headers, key, rows};
 
-const DELIMITERS: [char; 4] = [',', '\t', ';', '|'];
-/// How far down the header may stand, below titles and empty rows.
-pub(super) const HEADER_WITHIN: usize = 50;
-
-/// A column's name without its letter case and punctuation: `TRUTH.TP` may be retyped as `Truth TP`.
-fn key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// The number of lines above the header that has `column`, and that header's delimiter.
-fn find_header(text: &str, column: &str) -> Option<(usize, char)> {
-    let wanted = key(column);
-    text.lines().take(HEADER_WITHIN).enumerate().find_map(|(above, line)| {
-        let is_wanted = |name: &str| key(name) == wanted;
-        let splits = |delimiter: &char| line.contains(*delimiter) && line.split(*delimiter).any(is_wanted);
-        DELIMITERS.into_iter().find(splits).map(|delimiter| (above, delimiter))
-    })
+fn find_header(text: &str, column: &str) -> Option<Header> {
+    headers(text.lines(), &[&key(column)]).find(|header| !header.is_lone)
 }
 
 pub(super) fn has_column(text: &str, column: &str) -> bool {
@@ -47,27 +33,15 @@ impl Table {
     /// Reads from the header that has one of `markers`. Empty rows and `#` comments are dropped.
     pub fn parse(text: &str, markers: &[&str]) -> Result<Self, Flaw> {
         let no_header = || Flaw::new(format!("no header has the column {}", markers.join(" or ")));
-        let (above, delimiter) =
+        let Header { above, delimiter, .. } =
             markers.iter().find_map(|name| find_header(text, name)).ok_or_else(no_header)?;
         let body = text.splitn(above + 1, '\n').last().ok_or_else(no_header)?;
-        let mut reader = ReaderBuilder::new()
-            .delimiter(delimiter as u8)
-            .has_headers(false)
-            .flexible(true)
-            .trim(Trim::All)
-            .from_reader(body.as_bytes());
-
         let mut lines = Vec::new();
-        for record in reader.records() {
-            let cells = record.map_err(|error| Flaw::new(error.to_string()))?;
-            let Some(start) = cells.position() else { continue };
-            // The reader places a record at the first of the blank lines before it.
-            let blank = body
-                .get(start.byte() as usize..)
-                .map_or(0, |rest| rest.bytes().take_while(|&b| b == b'\n').count());
+        for row in rows(body, delimiter) {
+            let (line, cells) = row.map_err(|error| Flaw::new(error.to_string()))?;
             let is_comment = !lines.is_empty() && cells.get(0).is_some_and(|first| first.starts_with('#'));
             if !is_comment && cells.iter().any(|cell| !cell.is_empty()) {
-                lines.push(Line { number: above + start.line() as usize + blank, cells });
+                lines.push(Line { number: above + line, cells });
             }
         }
         let mut lines = lines.into_iter();

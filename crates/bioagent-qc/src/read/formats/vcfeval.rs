@@ -1,10 +1,11 @@
 //! rtg vcfeval's `summary.txt`. Only the `None` row counts: the other is a cut-off tuned after the fact.
 
 use super::cell::confirm_metrics;
-use super::table::{HEADER_WITHIN, Record, Table};
+use super::table::{Record, Table};
 use super::{Content, Flaw, results};
 use crate::evidence::{Accuracy, Benchmarker, Counts, Format, Row};
 use crate::metric::VariantType;
+use crate::read::delimited::HEADER_WITHIN;
 
 const NO_BASELINE: &str = "0 total baseline variants";
 /// The length of `0.8174`.

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use bioagent_qc::Task;
+use bioagent_qc::delimited::key;
 
-use super::layout::{Cell, Row, SAMPLE_COLUMNS, Table, key};
+use super::layout::{Cell, Row, SAMPLE_COLUMNS, Table};
 
 const PATH_COLUMNS: [&str; 8] = ["path", "paths", "file", "files", "folder", "folders", "results", "vcf"];
 const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!"];

@@ -3,10 +3,8 @@
 use std::ops::Range;
 
 use anyhow::ensure;
+use bioagent_qc::delimited::{headers, key};
 
-/// How far down the header may stand, below titles and empty rows.
-const HEADER_WITHIN: usize = 50;
-const DELIMITERS: [u8; 4] = *b"|;\t,";
 const DATA_SECTIONS: [&str; 2] = ["bclconvertdata", "data"];
 /// In order of preference.
 pub(super) const SAMPLE_COLUMNS: [&str; 6] =
@@ -55,13 +53,13 @@ impl Layout {
     pub fn of(lines: &[&str]) -> anyhow::Result<Self> {
         let section = data_section(lines)?;
         let within = section.clone().unwrap_or(0..lines.len());
-        let header = |at: usize| lines.get(at).and_then(|line| Some((at, delimiter(line)?, line)));
-        let headers = within.clone().take(HEADER_WITHIN).filter_map(header);
-        // A lone "Samples" above a fuller header is a title.
-        let header = headers.min_by_key(|(_, _, line)| SAMPLE_COLUMNS.contains(&&*key(line)));
+        let found = headers(lines.get(within.clone()).unwrap_or_default().iter().copied(), &SAMPLE_COLUMNS);
+        // A lone "Samples" above a fuller header is a title, also with empty cells after it.
+        let is_title = |at: usize| lines.get(at).is_some_and(|line| SAMPLE_COLUMNS.contains(&&*key(line)));
+        let header = found.min_by_key(|header| is_title(within.start + header.above));
         Ok(Self {
-            lines: header.map_or(within.start, |(at, ..)| at)..within.end,
-            delimiter: header.map(|(_, delimiter, _)| delimiter),
+            lines: within.start + header.as_ref().map_or(0, |header| header.above)..within.end,
+            delimiter: header.map(|header| header.delimiter),
             is_illuminas: section.is_some(),
         })
     }
@@ -72,11 +70,6 @@ impl Layout {
         let header = self.delimiter.and_then(|_| rows.next());
         Table { header, rows: rows.collect(), is_illuminas: self.is_illuminas }
     }
-}
-
-/// A name without its letter case and punctuation: `Sample_ID` may be retyped as `sample id`.
-pub(super) fn key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The lines of an Illumina sheet's table of samples; `None` for another kind of sheet.
@@ -92,11 +85,4 @@ fn data_section(lines: &[&str]) -> anyhow::Result<Option<Range<usize>>> {
     };
     let length = lines.iter().skip(title + 1).take_while(|line| name(line).is_none()).count();
     Ok(Some(title + 1..title + 1 + length))
-}
-
-/// `None` unless this line is the header.
-fn delimiter(line: &str) -> Option<u8> {
-    let cells = |delimiter: u8| line.split(char::from(delimiter));
-    let names_samples = |delimiter: &u8| cells(*delimiter).any(|cell| SAMPLE_COLUMNS.contains(&&*key(cell)));
-    DELIMITERS.into_iter().filter(names_samples).max_by_key(|delimiter| cells(*delimiter).count())
 }

@@ -1,7 +1,7 @@
 //! A sheet saved as CSV, TSV or plain text.
 
-use anyhow::{Context, bail, ensure};
-use csv::{ReaderBuilder, Trim};
+use anyhow::{bail, ensure};
+use bioagent_qc::delimited;
 
 use super::layout::{Cell, Layout, Row, Table};
 
@@ -19,15 +19,9 @@ pub(super) fn table(bytes: &[u8]) -> anyhow::Result<Table> {
 
 fn rows(lines: &[&str], above: usize, delimiter: u8) -> anyhow::Result<Vec<Row>> {
     let text = format!("{}\n{END}", lines.join("\n"));
-    let mut reader = ReaderBuilder::new();
-    reader.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
     let mut rows = Vec::new();
-    for record in reader.from_reader(text.as_bytes()).records() {
-        let record = record?;
-        let start = record.position().context("a row has no position")?;
-        // The reader places a record at the first of the blank lines before it.
-        let blank = text.bytes().skip(start.byte() as usize).take_while(|byte| *byte == b'\n').count();
-        let line = above + start.line() as usize + blank;
+    for row in delimited::rows(&text, delimiter) {
+        let (line, record) = row.map(|(line, record)| (above + line, record))?;
         let cells: Vec<Cell> =
             record.iter().map(|text| Cell { text: text.to_owned(), altered: None }).collect();
         match cells.as_slice() {
