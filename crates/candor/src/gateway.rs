@@ -3,16 +3,15 @@
 
 use std::sync::Arc;
 
-use candor_core::failure::{Cause, Effect, Fault};
+use candor_core::failure::Effect;
 use candor_core::gap::Gap;
 use candor_core::journal::{CallId, Entry, Event, FORMAT, Tally};
 use candor_core::ledger::{Ledger, Record};
 use candor_core::outcome::{Ending, Outcome};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::driver::Recorder;
 use crate::error::Error;
-use crate::result::RunResult;
 use crate::runtime::Runtime;
 use crate::secret::Redactor;
 use crate::store::{Commit, Lease, RunState, StoreError};
@@ -61,12 +60,10 @@ impl Runtime {
         let (version, kind) = (env!("CARGO_PKG_VERSION").to_owned(), GATEWAY_KIND.to_owned());
         let started = Event::Started { format: FORMAT, version, agent: agent.clone(), kind };
         recorder.push_at(started_at, started, kept(json!({"title": title, "config": null, "input": null})));
-        let mut tally = Tally::of([]);
         for (event, payload) in events {
-            tally.apply(&event);
             recorder.push(event, kept(payload));
         }
-        let result = result(&id, &agent, &ending, &tally, &recorder);
+        let result = recorder.result(&agent, &ending);
         let payload = kept(serde_json::to_value(&result).map_err(StoreError::from)?);
         if payload.is_none() && ending.message().is_some() {
             tracing::error!(run = id, outcome = result.outcome.as_str(), "run ended without an answer");
@@ -116,16 +113,8 @@ impl Runtime {
         let mut ledger = Ledger::empty();
         let ending = match applied {
             None => {
-                let crash = Fault::new(Cause::Crash, "this process stopped before the reply was stored");
-                let failure = crash.classify(Effect::Write, 0);
-                let event = Event::Failed {
-                    call,
-                    tool: tool.to_owned(),
-                    attempts: 1,
-                    failure: failure.diagnosis(),
-                    usage: None,
-                };
-                recorder.push(event, Some(Arc::new(failure.detail().into())));
+                let failure =
+                    recorder.lose_write(call, tool, 1, "this process stopped before the reply was stored");
                 ledger.push(Record::new(0, tool.to_owned(), text("subject"), Value::Null, 1, Err(failure)));
                 Ending::needs_human(&ledger, text("request").as_deref().unwrap_or(tool))
             }
@@ -137,11 +126,9 @@ impl Runtime {
                 Ending::refuse(&ledger, vec![Gap::new(tool, crate::Class::Missing, detail)])
             }
         };
-        let result = result(id, agent, &ending, recorder.tally(), &recorder);
-        let payload = serde_json::to_value(&result).map_err(StoreError::from)?;
+        let result = recorder.result(agent, &ending);
         let label = applied.map(|applied| if applied { APPLIED } else { NOT_APPLIED }.to_owned());
-        recorder.push(Event::Finished { outcome: result.outcome, label }, Some(Arc::new(payload)));
-        recorder.commit(Commit { durable: true, last: true }).await
+        recorder.finish(result, label, true).await.map(drop)
     }
 }
 
@@ -157,18 +144,4 @@ fn last_write(entries: &[Entry]) -> Option<(CallId, &str, Option<&Value>)> {
         }
         _ => None,
     })
-}
-
-fn result(id: &str, agent: &str, ending: &Ending, tally: &Tally, recorder: &Recorder<'_>) -> RunResult {
-    RunResult {
-        id: id.to_owned(),
-        agent: agent.to_owned(),
-        outcome: ending.outcome(),
-        fields: Map::from_iter([("answer".to_owned(), ending.answer().into())]),
-        message: ending.message().map(str::to_owned),
-        gaps: ending.gaps().to_vec(),
-        calls: tally.calls,
-        usage: tally.usage,
-        duration_seconds: recorder.elapsed().as_secs_f64(),
-    }
 }

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use candor_core::MODEL;
-use candor_core::failure::{Cause, Class, Effect, Fault};
+use candor_core::failure::{Class, Effect};
 use candor_core::gap::Gap;
 use candor_core::history::{History, Standing};
-use candor_core::journal::{Entry, Event, Tally};
+use candor_core::journal::{Entry, Event};
 use candor_core::ledger::{Ledger, Record};
 use candor_core::outcome::Ending;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::any_workflow::AnyWorkflow;
 use crate::driver::Recorder;
 use crate::error::Error;
 use crate::result::RunResult;
 use crate::runtime::{Interrupt, Runtime};
-use crate::store::{Admission, Commit, SET_ASIDE, StoreError, Submitted, Taken};
+use crate::store::{Admission, SET_ASIDE, Submitted, Taken};
 
 impl Runtime {
     /// Durably stores a run that has not begun as a job, if the terms allow it.
@@ -58,21 +58,14 @@ impl Runtime {
         let Taken { id, lease, .. } = job;
         let entries = self.store.entries(&id, 0).await?;
         let mut recorder = Recorder::new(self, &id, Some(lease), &entries);
-        let mut tally = Tally::of(&entries);
         let (mut ledger, mut unsure) = (Ledger::empty(), None);
         // A journal that cannot be read is one reason to be here.
         for (call, past) in History::read(&entries).into_iter().flat_map(|history| history.calls) {
             let result = match past.standing {
                 Standing::Ended(result) => result,
                 Standing::InFlight if is_write(&entries, call) => {
-                    let crash = Fault::new(Cause::Crash, "its worker stopped before the reply was stored");
-                    let failure = crash.classify(Effect::Write, self.clock.now());
-                    let (tool, attempts) = (past.tool.clone(), past.attempts);
-                    let event =
-                        Event::Failed { call, tool, attempts, failure: failure.diagnosis(), usage: None };
-                    tally.apply(&event);
-                    recorder.push(event, Some(Arc::new(failure.detail().into())));
-                    Err(failure)
+                    let detail = "its worker stopped before the reply was stored";
+                    Err(recorder.lose_write(call, &past.tool, past.attempts, detail))
                 }
                 Standing::Resolved { applied: true } => Ok(Arc::new(Value::Null)),
                 _ => continue,
@@ -90,22 +83,8 @@ impl Runtime {
             Some(request) => Ending::needs_human(&ledger, &request),
             None => Ending::refuse(&ledger, vec![reason]),
         };
-        let result = RunResult {
-            id: id.clone(),
-            agent: agent.to_owned(),
-            outcome: ending.outcome(),
-            fields: Map::from_iter([("answer".to_owned(), Value::Null)]),
-            message: ending.message().map(str::to_owned),
-            gaps: ending.gaps().to_vec(),
-            calls: tally.calls,
-            usage: tally.usage,
-            duration_seconds: recorder.elapsed().as_secs_f64(),
-        };
-        let payload = serde_json::to_value(&result).map_err(StoreError::from)?;
-        let event = Event::Finished { outcome: result.outcome, label: Some(SET_ASIDE.to_owned()) };
-        recorder.push(event, Some(Arc::new(payload)));
-        recorder.commit(Commit { durable: false, last: true }).await?;
-        Ok(result)
+        let result = recorder.result(agent, &ending);
+        recorder.finish(result, Some(SET_ASIDE.to_owned()), false).await
     }
 }
 

@@ -26,7 +26,6 @@ use crate::model::{Conversation, Model};
 use crate::result::RunResult;
 use crate::runtime::Runtime;
 use crate::secret::Redactor;
-use crate::store::{Commit, StoreError};
 
 /// Evidence, or a classified failure after any retries.
 pub type CallResult = Result<Arc<Value>, Failure>;
@@ -283,7 +282,7 @@ impl<'a> Context<'a> {
     }
 
     pub(super) async fn finish(
-        mut self,
+        self,
         ending: &Ending,
         fields: Map<String, Value>,
         label: Option<String>,
@@ -291,20 +290,8 @@ impl<'a> Context<'a> {
         if let Some((id, call)) = self.past_calls.first_key_value() {
             return Err(Error::Diverged(format!("it ends without call {id}, to {}", call.tool)));
         }
-        let result = RunResult {
-            id: self.id().to_owned(),
-            agent: self.agent.to_owned(),
-            outcome: ending.outcome(),
-            fields,
-            message: ending.message().map(str::to_owned),
-            gaps: ending.gaps().to_vec(),
-            calls: self.ledger.calls(),
-            usage: self.budget.usage(),
-            duration_seconds: self.recorder.elapsed().as_secs_f64(),
-        };
-        let payload = serde_json::to_value(&result).map_err(StoreError::from)?;
-        self.recorder.push(Event::Finished { outcome: result.outcome, label }, Some(Arc::new(payload)));
-        self.recorder.commit(Commit { durable: false, last: true }).await?;
-        Ok(result)
+        let (calls, usage) = (self.ledger.calls(), self.budget.usage());
+        let result = RunResult { fields, calls, usage, ..self.recorder.result(self.agent, ending) };
+        self.recorder.finish(result, label, false).await
     }
 }

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use candor_core::journal::{Entry, Event, Tally};
-use serde_json::Value;
+use candor_core::failure::{Cause, Effect, Failure, Fault};
+use candor_core::journal::{CallId, Entry, Event, Tally};
+use candor_core::outcome::Ending;
+use serde_json::{Map, Value};
 
 use crate::error::Error;
+use crate::result::RunResult;
 use crate::runtime::Runtime;
-use crate::store::{Commit, Lease};
+use crate::store::{Commit, Lease, StoreError};
 
 pub(crate) struct Recorder<'a> {
     runtime: &'a Runtime,
@@ -52,10 +55,6 @@ impl<'a> Recorder<'a> {
         Self { began_at, ..self }
     }
 
-    pub fn tally(&self) -> &Tally {
-        &self.tally
-    }
-
     pub fn run(&self) -> &str {
         &self.run
     }
@@ -82,6 +81,41 @@ impl<'a> Recorder<'a> {
         self.pending.push(Entry { seq: self.next_seq, at, elapsed: self.elapsed_at(at), event, payload });
         self.next_seq += 1;
         at
+    }
+
+    /// Records that a write's process died before its reply was stored.
+    pub fn lose_write(&mut self, call: CallId, tool: &str, attempts: u32, detail: &str) -> Failure {
+        let failure = Fault::new(Cause::Crash, detail).classify(Effect::Write, 0);
+        let (tool, diagnosis) = (tool.to_owned(), failure.diagnosis());
+        let event = Event::Failed { call, tool, attempts, failure: diagnosis, usage: None };
+        self.push(event, Some(Arc::new(detail.into())));
+        failure
+    }
+
+    /// The result as the events tell it.
+    pub fn result(&self, agent: &str, ending: &Ending) -> RunResult {
+        RunResult {
+            id: self.run.clone(),
+            agent: agent.to_owned(),
+            outcome: ending.outcome(),
+            fields: Map::from_iter([("answer".to_owned(), ending.answer().into())]),
+            message: ending.message().map(str::to_owned),
+            gaps: ending.gaps().to_vec(),
+            calls: self.tally.calls,
+            usage: self.tally.usage,
+            duration_seconds: self.elapsed().as_secs_f64(),
+        }
+    }
+
+    pub async fn finish(
+        mut self,
+        result: RunResult,
+        label: Option<String>,
+        durable: bool,
+    ) -> Result<RunResult, Error> {
+        let payload = serde_json::to_value(&result).map_err(StoreError::from)?;
+        self.push(Event::Finished { outcome: result.outcome, label }, Some(Arc::new(payload)));
+        self.commit(Commit { durable, last: true }).await.map(|()| result)
     }
 
     pub async fn commit(&mut self, commit: Commit) -> Result<(), Error> {
