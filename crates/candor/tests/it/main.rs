@@ -7,6 +7,7 @@ mod custom_graph;
 mod guard;
 mod journal;
 mod lab;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod models;
 mod sharing;
