@@ -22,15 +22,20 @@ const APPLIED: &str = "applied";
 const NOT_APPLIED: &str = "not_applied";
 
 /// A run that happened elsewhere, and has ended.
-#[doc(hidden)]
 pub struct Witnessed {
+    /// Its ID, from [`Runtime::new_id`].
     pub id: String,
+    /// The agent's name.
     pub agent: String,
+    /// A line for lists of runs.
     pub title: String,
+    /// In milliseconds since the Unix epoch.
     pub started_at: u64,
     /// All that lies between its start and its end, with payloads.
     pub events: Vec<(Event, Value)>,
+    /// How it ended.
     pub ending: Ending,
+    /// One word for lists.
     pub label: Option<String>,
     /// Masks its payloads. Without one, none is stored.
     pub redactor: Option<Redactor>,
@@ -38,19 +43,21 @@ pub struct Witnessed {
 
 /// What is known of the write that a gateway's run made, or stopped at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum WriteState {
+    /// The store has no such run.
     NoSuchRun,
+    /// It is being sent.
     Underway,
     /// It waits for a person.
     Unknown,
+    /// The service accepted it.
     Succeeded,
     /// A person found that it was applied.
     Confirmed,
+    /// It was turned away, or a person found that it was not applied.
     NotApplied,
 }
 
-#[doc(hidden)]
 impl Runtime {
     /// Stores a finished run in one commit.
     pub async fn record(&self, run: Witnessed) -> Result<(), Error> {
