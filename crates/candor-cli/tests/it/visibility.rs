@@ -52,7 +52,10 @@ fn stats_lead_with_refusals_and_count_failed_calls() {
         json!([failure["tool"], failure["status"], failure["count"]]),
         json!(["get_invoices", 401, 6])
     );
-    assert_snapshot!("stats_with_a_cluster_of_failures", lab.candor(&["stats"]).stdout);
+    let text = lab.candor(&["stats"]).stdout;
+    let is_time = |word: &str| word.trim_end_matches('.').parse::<jiff::Timestamp>().is_ok();
+    let words: Vec<&str> = text.split(' ').map(|word| if is_time(word) { "[time]" } else { word }).collect();
+    assert_snapshot!("stats_with_a_cluster_of_failures", words.join(" "));
     assert_eq!(lab.candor(&["stats", "--agent", "other", "--json"]).json()["runs"], 0);
     let outcomes: Vec<Value> = lab
         .candor(&["runs", "list", "--json"])
