@@ -3,10 +3,13 @@
 use std::io::{ErrorKind, IsTerminal};
 
 use anyhow::{Context, anyhow};
-use candor::{Environment, Runtime, Store};
+use candor::{Environment, Runtime, Store, StoreError};
 
 use crate::logging::{self, LogFormat};
 use crate::{output, trace};
+
+const NAME_A_STORE: &str =
+    "Pass --store with a file that you may write, or set CANDOR_STORE; `--store memory` keeps nothing.";
 
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Common options")]
@@ -73,19 +76,37 @@ impl Session {
         Ok(Self { opened: Some(self.open_store().await?), ..self.clone() })
     }
 
-    pub async fn open_store(&self) -> anyhow::Result<Store> {
-        if let Some(store) = &self.opened {
-            return Ok(store.clone());
-        }
-        let location = match &self.store {
-            Some(location) => location.clone(),
-            None => {
-                let path = dirs::data_dir().map(|folder| folder.join("candor").join("runs.db"));
-                let path = path.and_then(|path| path.into_os_string().into_string().ok());
-                path.context("there is no data folder for the store; name one with --store or CANDOR_STORE")?
+    /// The same for a command that only reads or mends, and so makes no store. Where the first run would
+    /// make one, an empty store stands in; a path that names no file is taken for a mistake.
+    pub async fn with_existing_store(&self) -> anyhow::Result<Self> {
+        let store = match Store::open_existing(&self.location()?).await {
+            Err(StoreError::Missing(_)) if self.store.is_none() => Store::open("memory").await,
+            Err(empty @ StoreError::Empty(_)) => {
+                tracing::warn!("{empty}");
+                Store::open("memory").await
             }
+            opened => opened,
         };
-        Ok(Store::open(&location).await?)
+        Ok(Self { opened: Some(store.map_err(|error| self.advise(error))?), ..self.clone() })
+    }
+
+    pub async fn open_store(&self) -> anyhow::Result<Store> {
+        match &self.opened {
+            Some(store) => Ok(store.clone()),
+            None => Store::open(&self.location()?).await.map_err(|error| self.advise(error)),
+        }
+    }
+
+    fn location(&self) -> anyhow::Result<String> {
+        let default = || dirs::data_dir()?.join("candor").join("runs.db").into_os_string().into_string().ok();
+        self.store
+            .clone()
+            .or_else(default)
+            .with_context(|| format!("there is no data folder for the store. {NAME_A_STORE}"))
+    }
+
+    fn advise(&self, error: StoreError) -> anyhow::Error {
+        if self.store.is_some() { error.into() } else { anyhow!("{error}. {NAME_A_STORE}") }
     }
 
     /// A runtime for one run in the foreground, which shows its progress on a terminal.

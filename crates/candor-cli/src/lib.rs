@@ -73,10 +73,11 @@ pub enum Shared {
 impl Shared {
     /// Gives the exit code.
     pub async fn execute<P: Program>(self, program: &P, session: &Session) -> anyhow::Result<u8> {
+        let existing = session.with_existing_store();
         match self {
-            Self::Runs(command) => command.execute(program, session).await,
-            Self::Stats(arguments) => arguments.execute(session).await,
-            Self::Drill(arguments) => arguments.execute(program, session).await,
+            Self::Runs(command) => command.execute(program, &existing.await?).await,
+            Self::Stats(arguments) => arguments.execute(&existing.await?).await,
+            Self::Drill(arguments) => arguments.execute(program, &existing.await?).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(
@@ -116,7 +117,7 @@ pub fn main(threads: Threads, command: impl Future<Output = anyhow::Result<u8>>)
     });
     finished.map_or_else(
         |error| {
-            output::aside(&format!("error: {error:#}"));
+            output::aside(&format!("error: {}", output::describe(&error)));
             ExitCode::from(USAGE_ERROR)
         },
         ExitCode::from,

@@ -55,3 +55,12 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
     };
     inert(&rows.iter().map(line).collect::<Vec<_>>().join("\n"))
 }
+
+/// An error and its causes. The store's message holds its own.
+pub fn describe(error: &anyhow::Error) -> String {
+    let is_stores = |cause: &(dyn std::error::Error + 'static)| {
+        cause.is::<candor::StoreError>() || matches!(cause.downcast_ref(), Some(candor::Error::Store(_)))
+    };
+    let shown = error.chain().position(is_stores).map_or(usize::MAX, |last| last + 1);
+    error.chain().take(shown).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

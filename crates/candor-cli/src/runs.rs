@@ -138,7 +138,9 @@ impl Runs {
             Self::Prune { older_than, keep, payloads } => {
                 let before = older_than.map_or(u64::MAX, |age| ago(*age));
                 let prune = Prune { before, keep, payloads_only: payloads };
-                let runs = counted(store.prune(prune, SystemClock.now()).await?.runs, "run");
+                let pruned = store.prune(prune, SystemClock.now()).await?;
+                pruned.remains.into_iter().for_each(output::aside);
+                let runs = counted(pruned.runs, "run");
                 output::print(&if payloads {
                     format!("Erased the payloads of {runs}.")
                 } else {

@@ -95,7 +95,8 @@ async fn run(
     let worker = jobs::work(jobs.clone(), stop).inspect(|_| drop(working));
     let server = async {
         let Some((listener, security, routes)) = http else { return Ok(()) };
-        let routes = routes.merge(routes::health(service)).merge(jobs.metrics().routes());
+        let routes =
+            routes.merge(routes::health(service, jobs.store().clone())).merge(jobs.metrics().routes());
         listen(listener, security.protect(routes), stopped.map(drop)).await
     };
     tokio::try_join!(worker, server)?;

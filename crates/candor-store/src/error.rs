@@ -1,28 +1,32 @@
 //! Why the store could not do what was asked.
 
-use std::sync::Arc;
+pub(crate) type Source = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
-/// What a database, the file system or a parser reported. One fault may fail several writes.
-pub type Source = Arc<dyn std::error::Error + Send + Sync>;
-
-/// Why the store could not do what was asked.
-#[derive(Debug, Clone, thiserror::Error)]
+/// Why the store could not do what was asked. The message includes that of the source.
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StoreError {
-    /// The store could not be opened.
-    #[error("cannot open the store {name}: {source}")]
-    Open {
-        /// Its path, or words that stand for its address.
-        name: String,
-        /// Why not.
-        source: Source,
-    },
+    /// The store of this name could not be opened.
+    #[error("cannot open the store {0}: {1}")]
+    Open(String, #[source] Source),
+    /// There is no file of this name, and none was to be made.
+    #[error("there is no store {0}; check the path")]
+    Missing(String),
+    /// The file or database of this name is empty, and no store was to be made in it.
+    #[error("the store {0} has not been made yet")]
+    Empty(String),
     /// The database failed.
     #[error("the store failed: {0}")]
     Failed(#[source] Source),
     /// A record is not as it was written.
     #[error("the store holds a record that cannot be read: {0}")]
     Unreadable(#[source] Source),
+    /// Pruning did not finish, and is to be tried again.
+    #[error(
+        "the erasing is not finished, so the text may still be in the store's files: {0}. Once that is mended, prune again"
+    )]
+    Unerased(#[source] Source),
     /// The store has no run with this ID.
     #[error("there is no run {0} in this store")]
     NoSuchRun(String),
@@ -37,15 +41,18 @@ pub enum StoreError {
     LeaseLost(String),
 }
 
-type Boxed = Box<dyn std::error::Error + Send + Sync>;
-
 impl StoreError {
-    pub(crate) fn failed(source: impl Into<Boxed>) -> Self {
-        Self::Failed(source.into().into())
+    pub(crate) fn failed(source: impl Into<Source>) -> Self {
+        Self::Failed(source.into())
     }
 
-    pub(crate) fn unreadable(source: impl Into<Boxed>) -> Self {
-        Self::Unreadable(source.into().into())
+    pub(crate) fn unreadable(source: impl Into<Source>) -> Self {
+        Self::Unreadable(source.into())
+    }
+
+    /// Says what the database's failure was a failure of.
+    pub(crate) fn during(self, task: impl FnOnce(Source) -> Self) -> Self {
+        if let Self::Failed(source) = self { task(source) } else { self }
     }
 }
 

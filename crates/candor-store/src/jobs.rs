@@ -3,13 +3,11 @@
 use std::ops::Range;
 
 use candor_core::journal::{Entry, Event};
-use sqlx::postgres::PgListener;
 
-use super::journal::{insert_entries, start_columns};
-use super::write::{Row, Statement, Write};
-use super::{Lease, Pool, Store, StoreError, signed, storable, unsigned};
+use crate::journal::{insert_entries, start_columns};
+use crate::statement::{Param, Row, Statement, Write, sql};
+use crate::{Lease, Result, Store, StoreError};
 
-const CHANNEL: &str = "candor_jobs";
 const RETURNING: &str = "RETURNING id, epoch, takes - 1, COALESCE(cancelled_at, 0)";
 
 /// A second run for the same key or the same turn of a conversation breaks a unique index.
@@ -28,7 +26,9 @@ const WHY_NOT: &str = "SELECT (SELECT COALESCE(MAX(turn), 0) FROM runs WHERE con
 pub struct Admission<'a> {
     /// The client's idempotency key, and a hash of what it asked.
     pub request: Option<(&'a str, &'a str)>,
+    /// The conversation of which it is the next turn.
     pub conversation: Option<&'a str>,
+    /// The most turns that a conversation may have.
     pub max_per_conversation: u32,
     /// The most unfinished jobs that one agent may have.
     pub max_unfinished: u32,
@@ -37,94 +37,95 @@ pub struct Admission<'a> {
 /// What became of a submission.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Submitted {
+    /// It is in the queue.
     Stored,
     /// The same request made this run earlier.
     Repeat(String),
     /// The key was used for another request.
     KeyReused,
+    /// Its conversation has no turn left.
     ConversationFull,
+    /// Its agent has too many unfinished jobs.
     QueueFull,
 }
 
 /// Which free jobs of one agent to take, oldest first.
 #[derive(Debug, Clone)]
 pub struct Pick<'a> {
+    /// The agent's name.
     pub agent: &'a str,
+    /// The agent's kind.
     pub kind: &'a str,
     /// How many workers have taken it and not finished.
     pub failed_takes: Range<u32>,
+    /// Leave those that nobody has cancelled.
     pub only_cancelled: bool,
+    /// At most this many.
     pub limit: usize,
 }
 
 /// A job, with the lease on its run. Dropping it frees the job, and counts as a failed take.
 #[derive(Debug)]
 pub struct Taken {
+    /// The run's ID.
     pub id: String,
     /// How many workers took it before, and did not finish.
     pub failed_takes: u32,
+    /// Whether someone has asked for it to end.
     pub cancelled: bool,
+    /// The right to append to it.
     pub lease: Lease,
 }
 
 /// What one agent has left to do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Backlog {
+    /// Jobs that wait for a worker.
     pub queued: u64,
+    /// Jobs that a live worker holds.
     pub running: u64,
+    /// When the job that has waited longest came, in milliseconds since the Unix epoch.
     pub oldest_queued_at: Option<u64>,
+    /// Runs that wait for a person.
     pub needs_human: u64,
 }
 
 impl Store {
     /// Takes back a job that this process has just failed at, fencing off what is left of that attempt.
-    pub async fn retake_job(&self, id: &str) -> Result<Option<Taken>, StoreError> {
+    pub async fn retake_job(&self, id: &str) -> Result<Option<Taken>> {
         let sql = format!(
             "UPDATE runs SET holder = $2, epoch = epoch + 1
              WHERE id = $1 AND takes > 0 AND COALESCE(holder, $2) = $2 {RETURNING}"
         );
-        Ok(self.take(Statement::new(sql, [id.into(), self.0.holder.id.as_str().into()])).await?.pop())
+        Ok(self.take(sql!(sql, id, &self.0.holder.id)).await?.pop())
     }
 
     /// Durably stores a run and its place in the queue, in one transaction.
-    pub async fn submit(
-        &self,
-        id: &str,
-        first: &Entry,
-        terms: Admission<'_>,
-    ) -> Result<Submitted, StoreError> {
+    pub async fn submit(&self, id: &str, first: &Entry, terms: Admission<'_>) -> Result<Submitted> {
         let Event::Started { agent, .. } = &first.event else {
             return Err(StoreError::failed("a job must begin with its start"));
         };
-        let max_turn = terms.conversation.map_or(1, |_| i64::from(terms.max_per_conversation));
+        let max_turn = terms.conversation.map_or(1, |_| terms.max_per_conversation);
         // Each further round means that another submission got in between, so the limits end it.
         for _ in 0..terms.max_per_conversation.saturating_add(8) {
-            let mut values = vec![id.into()];
+            let mut values = vec![Param::from(id)];
             values.extend(start_columns(first).into_iter().flatten());
             let (key, hash) = terms.request.unzip();
             values.extend([key.into(), hash.into(), terms.conversation.into()]);
-            values.extend([max_turn.into(), i64::from(terms.max_unfinished).into()]);
+            values.extend([max_turn.into(), terms.max_unfinished.into()]);
             let mut then = insert_entries(id, std::slice::from_ref(first))?;
-            if matches!(self.0.writer, Pool::Postgres(_)) {
-                then.push(Statement::new("SELECT pg_notify($1, '')", [CHANNEL.into()]));
-            }
-            if self
-                .0
-                .write(Write { guard: Statement::new(SUBMIT, values), then, durable: true })
-                .await?
-                .passed
-            {
+            then.extend(self.0.database.dialect().announce.map(|announce| sql!(announce)));
+            let guard = Statement { sql: SUBMIT.into(), values };
+            if self.write(Write { guard, then, durable: true }).await?.passed {
                 return Ok(Submitted::Stored);
             }
             if let Some(earlier) = self.submitted_before(agent, terms).await? {
                 return Ok(earlier);
             }
-            let (turns, unfinished): (i64, i64) = on_pool!(&self.0.reader, pool => {
-                sqlx::query_as(WHY_NOT).bind(terms.conversation).bind(agent).fetch_one(pool).await?
-            });
-            if turns >= max_turn {
+            let mut counts = self.row(sql!(WHY_NOT, terms.conversation, agent)).await?;
+            if counts.take::<u32>()? >= max_turn {
                 return Ok(Submitted::ConversationFull);
-            } else if unfinished >= terms.max_unfinished.into() {
+            } else if counts.take::<u32>()? >= terms.max_unfinished {
                 break;
             }
         }
@@ -132,27 +133,18 @@ impl Store {
     }
 
     /// What an earlier use of the request's key means for this one.
-    pub async fn submitted_before(
-        &self,
-        agent: &str,
-        terms: Admission<'_>,
-    ) -> Result<Option<Submitted>, StoreError> {
+    pub async fn submitted_before(&self, agent: &str, terms: Admission<'_>) -> Result<Option<Submitted>> {
         let Some((key, hash)) = terms.request else { return Ok(None) };
-        let earlier: Option<(String, String)> = on_pool!(&self.0.reader, pool => {
-            sqlx::query_as("SELECT id, request_hash FROM runs WHERE agent = $1 AND request_key = $2")
-                .bind(agent)
-                .bind(storable(key))
-                .fetch_optional(pool)
-                .await?
-        });
+        let query =
+            sql!("SELECT id, request_hash FROM runs WHERE agent = $1 AND request_key = $2", agent, key);
+        let earlier = self.read(query, |row| Ok((row.take()?, row.take::<String>()?))).await?.pop();
         Ok(earlier.map(|(id, then)| if then == hash { Submitted::Repeat(id) } else { Submitted::KeyReused }))
     }
 
     /// Takes jobs that nobody holds, or whose holder has gone silent.
-    pub async fn take_jobs(&self, pick: Pick<'_>) -> Result<Vec<Taken>, StoreError> {
-        let skip = if matches!(self.0.writer, Pool::Postgres(_)) { "FOR UPDATE SKIP LOCKED" } else { "" };
+    pub async fn take_jobs(&self, pick: Pick<'_>) -> Result<Vec<Taken>> {
+        let (held, skip) = (self.held(), self.0.database.dialect().skip_locked);
         let cancelled = if pick.only_cancelled { "AND cancelled_at IS NOT NULL" } else { "" };
-        let held = self.0.writer.held();
         // The epoch is compared since PostgreSQL rechecks a row that has changed, but not the heartbeats.
         let sql = format!(
             "WITH free AS MATERIALIZED (SELECT id, epoch FROM runs WHERE agent = $2 AND kind = $3 AND takes IS NOT NULL
@@ -162,92 +154,61 @@ impl Store {
              WHERE id IN (SELECT id FROM runs WHERE (id, epoch) IN (SELECT id, epoch FROM free) AND takes IS NOT NULL {skip})
              {RETURNING}"
         );
-        let values = [
-            self.0.holder.id.as_str().into(),
-            pick.agent.into(),
-            pick.kind.into(),
-            i64::from(pick.failed_takes.start).into(),
-            i64::from(pick.failed_takes.end).into(),
-            signed(pick.limit as u64).into(),
-        ];
-        self.take(Statement::new(sql, values)).await
+        let Range { start, end } = pick.failed_takes;
+        self.take(sql!(sql, &self.0.holder.id, pick.agent, pick.kind, start, end, pick.limit as u64)).await
     }
 
-    async fn take(&self, guard: Statement) -> Result<Vec<Taken>, StoreError> {
-        let written = self.0.write(Write { guard, then: vec![self.0.heartbeat()], durable: false }).await?;
-        let taken = |row: &Row| {
-            let (id, failed_takes) = (row.text(0)?.to_owned(), unsigned(row.integer(2)?)?);
-            Ok(Taken {
-                lease: self.lease(&id, row.integer(1)?, true),
-                id,
-                failed_takes,
-                cancelled: row.integer(3)? > 0,
-            })
+    async fn take(&self, guard: Statement) -> Result<Vec<Taken>> {
+        let then = vec![self.heartbeat(&self.0.holder.id)];
+        let taken = |row: &mut Row| {
+            let id: String = row.take()?;
+            let lease = self.lease(&id, row.take()?, true);
+            Ok(Taken { id, lease, failed_takes: row.take()?, cancelled: row.take::<u64>()? > 0 })
         };
-        written.rows.iter().map(taken).collect()
+        self.write(Write { guard, then, durable: false }).await?.rows.iter_mut().map(taken).collect()
     }
 
     /// Frees a job of this process's that has done no harm, so that the take does not count against it.
-    pub async fn hand_back(&self, id: &str) -> Result<(), StoreError> {
+    pub async fn hand_back(&self, id: &str) -> Result<()> {
         let sql = "UPDATE runs SET holder = NULL, takes = takes - 1
                    WHERE id = $1 AND takes > 0 AND COALESCE(holder, $2) = $2";
-        self.0
-            .write(Write::of(Statement::new(sql, [id.into(), self.0.holder.id.as_str().into()])))
-            .await
-            .map(drop)
+        self.write(sql!(sql, id, &self.0.holder.id)).await.map(drop)
     }
 
     /// The jobs that the store says this process holds: all, or those that were cancelled.
-    pub async fn held_jobs(&self, only_cancelled: bool) -> Result<Vec<String>, StoreError> {
-        let sql = "SELECT id FROM runs WHERE takes IS NOT NULL AND holder = $1 AND (cancelled_at IS NOT NULL OR NOT $2)";
-        Ok(on_pool!(&self.0.reader, pool => {
-            sqlx::query_scalar(sql).bind(&self.0.holder.id).bind(only_cancelled).fetch_all(pool).await?
-        }))
+    pub async fn held_jobs(&self, only_cancelled: bool) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM runs WHERE takes IS NOT NULL AND holder = $1 AND (cancelled_at IS NOT NULL OR $2 = 0)";
+        self.read(sql!(sql, &self.0.holder.id, u32::from(only_cancelled)), Row::take).await
     }
 
     /// Asks whoever has or gets this job to end it. `false` if it is not an unfinished job.
-    pub async fn cancel_job(&self, id: &str) -> Result<bool, StoreError> {
-        let sql = "UPDATE runs SET cancelled_at = $2 WHERE id = $1 AND takes IS NOT NULL";
-        let statement = Statement::new(sql, [id.into(), jiff::Timestamp::now().as_millisecond().into()]);
-        Ok(self.0.write(Write { durable: true, ..Write::of(statement) }).await?.passed)
+    pub async fn cancel_job(&self, id: &str) -> Result<bool> {
+        let now = self.0.database.dialect().now;
+        let sql = format!("UPDATE runs SET cancelled_at = {now} WHERE id = $1 AND takes IS NOT NULL");
+        Ok(self.write(sql!(sql, id).durable()).await?.passed)
     }
 
-    /// Calls `wake` whenever any process submits a job, until the connection fails. SQLite cannot tell.
-    pub async fn on_new_jobs(&self, wake: impl Fn()) -> Result<(), StoreError> {
-        let Pool::Postgres(pool) = &self.0.reader else { return std::future::pending().await };
-        let mut listener = PgListener::connect_with(pool).await?;
-        listener.listen(CHANNEL).await?;
-        loop {
-            wake();
-            listener.recv().await?;
-        }
+    /// Calls `wake` whenever any process submits a job, until the connection fails. SQLite and poolers cannot tell.
+    pub async fn on_new_jobs(&self, wake: impl Fn()) -> Result<()> {
+        self.0.database.listen(wake).await
     }
 
-    pub async fn backlog(&self, agent: &str) -> Result<Backlog, StoreError> {
+    /// What this agent has left to do.
+    pub async fn backlog(&self, agent: &str) -> Result<Backlog> {
         let sql = format!(
             "SELECT COUNT(*) FILTER (WHERE NOT held), COUNT(*) FILTER (WHERE held), MIN(started_at) FILTER (WHERE NOT held),
                     (SELECT COUNT(*) FROM runs WHERE outcome = 'needs_human' AND agent = $1)
              FROM (SELECT started_at, {} AS held FROM runs WHERE agent = $1 AND takes IS NOT NULL) AS jobs",
-            self.0.reader.held()
+            self.held()
         );
-        let (queued, running, oldest, needs_human): (i64, i64, Option<i64>, i64) = on_pool!(&self.0.reader, pool => {
-            sqlx::query_as(sqlx::AssertSqlSafe(sql)).bind(agent).fetch_one(pool).await?
-        });
-        Ok(Backlog {
-            queued: unsigned(queued)?,
-            running: unsigned(running)?,
-            oldest_queued_at: oldest.map(unsigned).transpose()?,
-            needs_human: unsigned(needs_human)?,
-        })
+        let mut row = self.row(sql!(sql, agent)).await?;
+        let (queued, running) = (row.take()?, row.take()?);
+        Ok(Backlog { queued, running, oldest_queued_at: row.take()?, needs_human: row.take()? })
     }
 
     /// US dollars spent by an agent's runs that started since then, where the price is known.
-    pub async fn spent_since(&self, since: u64, agent: &str) -> Result<f64, StoreError> {
-        let sql = "SELECT SUM(cost_usd) FROM runs WHERE started_at >= $1 AND agent = $2";
-        let sum: Option<f64> = on_pool!(&self.0.reader, pool => {
-            sqlx::query_scalar(sql).bind(signed(since)).bind(agent).fetch_one(pool).await?
-        });
-        // SQL's sum of no rows is null.
-        Ok(sum.unwrap_or(0.0))
+    pub async fn spent_since(&self, since: u64, agent: &str) -> Result<f64> {
+        let sql = "SELECT COALESCE(SUM(cost_usd), 0) FROM runs WHERE started_at >= $1 AND agent = $2";
+        self.row(sql!(sql, since, agent)).await?.take()
     }
 }

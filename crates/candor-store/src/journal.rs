@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use candor_core::journal::{Entry, Event, Tally};
 use candor_core::text::excerpt;
-use serde_json::Value;
 
-use super::write::{Param, Statement, Write};
-use super::{Lease, Store, StoreError, signed, storable, unsigned};
+use crate::statement::{Param, Row, Statement, Write, sql};
+use crate::{Lease, Result, Store, StoreError};
 
 const TITLE_CHARS: usize = 200;
 
@@ -35,26 +34,21 @@ pub struct Commit {
 
 impl Lease {
     /// Stores all of `entries` or none. `tally` is the fold of the journal with them.
-    pub async fn append(
-        &mut self,
-        entries: &[Entry],
-        tally: &Tally,
-        commit: Commit,
-    ) -> Result<(), StoreError> {
+    pub async fn append(&mut self, entries: &[Entry], tally: &Tally, commit: Commit) -> Result<()> {
         let (Some(first), Some(last)) = (entries.first(), entries.last()) else { return Ok(()) };
         let holder = &self.store.0.holder;
         let mut values = vec![
-            self.run.as_str().into(),
+            (&self.run).into(),
             self.epoch.into(),
             (!commit.last).then_some(holder.id.as_str()).into(),
-            signed(last.elapsed).into(),
+            last.elapsed.into(),
             tally.outcome.map(|outcome| outcome.as_str()).into(),
             tally.label.as_deref().into(),
-            i64::from(tally.calls.succeeded).into(),
-            i64::from(tally.calls.failed).into(),
-            i64::from(tally.retries).into(),
+            tally.calls.succeeded.into(),
+            tally.calls.failed.into(),
+            tally.retries.into(),
             // Whatever a model server reports, the column's sum must not overflow.
-            signed(tally.usage.tokens().min(1 << 40)).into(),
+            tally.usage.tokens().min(1 << 40).into(),
             Param::Real(tally.usage.cost_usd),
         ];
         let mut then = insert_entries(&self.run, entries)?;
@@ -62,7 +56,7 @@ impl Lease {
         let creates = start.is_some();
         let sql = if let Some(start) = start {
             values.extend(start);
-            then.extend((!commit.last).then(|| self.store.0.heartbeat()));
+            then.extend((!commit.last).then(|| self.store.heartbeat(&holder.id)));
             CREATE_RUN
         } else if commit.last {
             values.push(Param::Integer(self.requeue.then_some(0)));
@@ -70,8 +64,8 @@ impl Lease {
         } else {
             UPDATE_RUN
         };
-        let write = Write { guard: Statement::new(sql, values), then, durable: commit.durable };
-        let stored = self.store.0.write(write).await?.passed;
+        let write = Write { guard: Statement { sql: sql.into(), values }, then, durable: commit.durable };
+        let stored = self.store.write(write).await?.passed;
         self.held = stored && !commit.last;
         match (stored, creates) {
             (true, _) => Ok(()),
@@ -82,17 +76,17 @@ impl Lease {
 }
 
 /// The agent, kind, title and time of a run that starts with this entry.
-pub(super) fn start_columns(entry: &Entry) -> Option<[Param; 4]> {
+pub(crate) fn start_columns(entry: &Entry) -> Option<[Param; 4]> {
     let Event::Started { agent, kind, .. } = &entry.event else { return None };
     let title = entry.payload.as_deref().and_then(|payload| payload.get("title")?.as_str());
     let title = title.map(|title| excerpt(title, TITLE_CHARS));
-    Some([agent.as_str().into(), kind.as_str().into(), title.as_deref().into(), signed(entry.at).into()])
+    Some([agent.as_str().into(), kind.as_str().into(), title.as_deref().into(), entry.at.into()])
 }
 
 /// Few enough that every size of statement stays in the connection's cache.
 const ROWS_PER_STATEMENT: usize = 24;
 
-pub(super) fn insert_entries(run: &str, entries: &[Entry]) -> Result<Vec<Statement>, StoreError> {
+pub(crate) fn insert_entries(run: &str, entries: &[Entry]) -> Result<Vec<Statement>> {
     let mut statements = Vec::new();
     for chunk in entries.chunks(ROWS_PER_STATEMENT) {
         let (mut rows, mut values) = (Vec::new(), vec![run.into()]);
@@ -100,65 +94,44 @@ pub(super) fn insert_entries(run: &str, entries: &[Entry]) -> Result<Vec<Stateme
             let n = values.len();
             rows.push(format!("($1, ${}, ${}, ${}, ${}, ${})", n + 1, n + 2, n + 3, n + 4, n + 5));
             values.extend([
-                i64::from(entry.seq).into(),
-                signed(entry.at).into(),
-                signed(entry.elapsed).into(),
+                entry.seq.into(),
+                entry.at.into(),
+                entry.elapsed.into(),
                 Param::Text(Some(serde_json::to_string(&entry.event)?)),
                 Param::Text(entry.payload.as_deref().map(serde_json::to_string).transpose()?),
             ]);
         }
-        statements.push(Statement::new(format!("INSERT INTO events VALUES {}", rows.join(", ")), values));
+        statements
+            .push(Statement { sql: format!("INSERT INTO events VALUES {}", rows.join(", ")).into(), values });
     }
     for entry in entries {
         if let Event::Failed { tool, failure, .. } = &entry.event {
-            let values = [
-                run.into(),
-                i64::from(entry.seq).into(),
-                signed(entry.at).into(),
-                tool.as_str().into(),
-                Param::Integer(failure.status.map(i64::from)),
-                Param::Text(Some(failure.class.to_string())),
-            ];
-            statements.push(Statement::new("INSERT INTO failures VALUES ($1, $2, $3, $4, $5, $6)", values));
+            let (status, class) = (Param::Integer(failure.status.map(i64::from)), failure.class.to_string());
+            let sql = "INSERT INTO failures VALUES ($1, $2, $3, $4, $5, $6)";
+            statements.push(sql!(sql, run, entry.seq, entry.at, tool, status, &class));
         }
     }
     Ok(statements)
 }
 
-type Columns = (i64, i64, i64, String, Option<String>);
+const ENTRIES: &str = "SELECT seq, at, elapsed, event, payload FROM events WHERE run_id = $1";
 
-fn entry((seq, at, elapsed, event, payload): Columns) -> Result<Entry, StoreError> {
-    Ok(Entry {
-        seq: unsigned(seq)?,
-        at: unsigned(at)?,
-        elapsed: unsigned(elapsed)?,
-        event: serde_json::from_str(&event)?,
-        payload: payload.map(|payload| serde_json::from_str::<Value>(&payload).map(Arc::new)).transpose()?,
-    })
+fn entry(row: &mut Row) -> Result<Entry> {
+    let (seq, at, elapsed) = (row.take()?, row.take()?, row.take()?);
+    let event = serde_json::from_str(&row.take::<String>()?)?;
+    let payload = row.take::<Option<String>>()?.map(|text| serde_json::from_str(&text).map(Arc::new));
+    Ok(Entry { seq, at, elapsed, event, payload: payload.transpose()? })
 }
 
 impl Store {
     /// A run's entries after number `after`; none for a run that does not exist.
-    pub async fn entries(&self, run: &str, after: u32) -> Result<Vec<Entry>, StoreError> {
-        let rows: Vec<Columns> = on_pool!(&self.0.reader, pool => {
-            sqlx::query_as("SELECT seq, at, elapsed, event, payload FROM events WHERE run_id = $1 AND seq > $2 ORDER BY seq")
-                .bind(storable(run))
-                .bind(i64::from(after))
-                .fetch_all(pool)
-                .await?
-        });
-        rows.into_iter().map(entry).collect()
+    pub async fn entries(&self, run: &str, after: u32) -> Result<Vec<Entry>> {
+        self.read(sql!(format!("{ENTRIES} AND seq > $2 ORDER BY seq"), run, after), entry).await
     }
 
     /// A run's latest entry.
-    pub async fn last_entry(&self, run: &str) -> Result<Entry, StoreError> {
-        let row: Option<Columns> = on_pool!(&self.0.reader, pool => {
-            sqlx::query_as("SELECT seq, at, elapsed, event, payload FROM events WHERE run_id = $1 ORDER BY seq DESC LIMIT 1")
-                .bind(storable(run))
-                .fetch_optional(pool)
-                .await
-        })
-        .map_err(StoreError::from)?;
-        entry(row.ok_or_else(|| StoreError::NoSuchRun(run.to_owned()))?)
+    pub async fn last_entry(&self, run: &str) -> Result<Entry> {
+        let last = self.read(sql!(format!("{ENTRIES} ORDER BY seq DESC LIMIT 1"), run), entry).await?.pop();
+        last.ok_or_else(|| StoreError::NoSuchRun(run.to_owned()))
     }
 }

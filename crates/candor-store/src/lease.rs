@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::write::{Statement, Write};
-use super::{Inner, Store, StoreError, storable};
+use crate::statement::{Row, Statement, Write, sql};
+use crate::{Inner, Result, Store, StoreError};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A process that has been silent this long is taken for dead.
@@ -13,17 +13,18 @@ const SILENCE_MS: u64 = 4_000;
 const POLL: Duration = Duration::from_millis(200);
 
 /// This process, as the store knows it.
-#[derive(Debug)]
-pub(super) struct Holder {
+#[derive(Debug, Default)]
+pub(crate) struct Holder {
     pub id: String,
     leases: AtomicUsize,
     beating: AtomicBool,
+    /// When the store was last probed, and whether it took the write.
+    probed: tokio::sync::Mutex<Option<(Instant, bool)>>,
 }
 
 impl Holder {
     pub fn new() -> Self {
-        let id = format!("{}-{:016x}", std::process::id(), fastrand::u64(..));
-        Self { id, leases: AtomicUsize::new(0), beating: AtomicBool::new(false) }
+        Self { id: format!("{}-{:016x}", std::process::id(), fastrand::u64(..)), ..Self::default() }
     }
 
     pub fn leases(&self) -> usize {
@@ -34,11 +35,11 @@ impl Holder {
 /// The right to append to one run.
 #[derive(Debug)]
 pub struct Lease {
-    pub(super) store: Store,
-    pub(super) run: String,
-    pub(super) epoch: i64,
+    pub(crate) store: Store,
+    pub(crate) run: String,
+    pub(crate) epoch: u64,
     /// Whether the store names us as the holder.
-    pub(super) held: bool,
+    pub(crate) held: bool,
     /// Leave the run to the workers, if it is unfinished when the lease is given up with a commit.
     pub requeue: bool,
 }
@@ -50,77 +51,89 @@ impl Store {
     }
 
     /// Takes a stored run's lease, waiting out a holder that has died but not one that is alive.
-    pub async fn lease_stored(&self, run: &str) -> Result<Lease, StoreError> {
-        let mut first_seen = None;
+    pub async fn lease_stored(&self, run: &str) -> Result<Lease> {
+        let (mut first_seen, us) = (None, &self.0.holder.id);
         loop {
-            if let Some(epoch) = self.take_if_free(run).await? {
-                return Ok(self.lease(run, epoch, true));
+            let take = format!(
+                "UPDATE runs SET holder = $2, epoch = epoch + 1 WHERE id = $1 AND NOT {} RETURNING epoch",
+                self.held()
+            );
+            self.write(self.heartbeat(us)).await?;
+            if let Some(mut taken) = self.write(sql!(take, run, us)).await?.rows.pop() {
+                return Ok(self.lease(run, taken.take()?, true));
             }
-            let holder: Option<(Option<i64>,)> = on_pool!(&self.0.reader, pool => {
-                sqlx::query_as("SELECT alive_until FROM runs LEFT JOIN holders ON holders.id = holder WHERE runs.id = $1")
-                    .bind(storable(run))
-                    .fetch_optional(pool)
-                    .await
-            })
-            .map_err(StoreError::from)?;
-            let (alive_until,) = holder.ok_or_else(|| StoreError::NoSuchRun(run.to_owned()))?;
-            if let Some(alive_until) = alive_until
-                && alive_until > *first_seen.get_or_insert(alive_until)
-            {
-                return Err(StoreError::Busy(run.to_owned()));
+            let holder = sql!(
+                "SELECT alive_until FROM runs LEFT JOIN holders ON holders.id = holder WHERE runs.id = $1",
+                run
+            );
+            match self.read(holder, Row::take::<Option<u64>>).await?.pop() {
+                None => return Err(StoreError::NoSuchRun(run.to_owned())),
+                Some(Some(until)) if until > *first_seen.get_or_insert(until) => {
+                    return Err(StoreError::Busy(run.to_owned()));
+                }
+                Some(_) => tokio::time::sleep(POLL).await,
             }
-            tokio::time::sleep(POLL).await;
         }
     }
 
-    async fn take_if_free(&self, run: &str) -> Result<Option<i64>, StoreError> {
-        let held = self.0.writer.held();
-        let sql = format!(
-            "UPDATE runs SET holder = $2, epoch = epoch + 1 WHERE id = $1 AND NOT {held} RETURNING epoch"
-        );
-        self.0.beat().await?;
-        let taken = self
-            .0
-            .write(Write::of(Statement::new(sql, [run.into(), self.0.holder.id.as_str().into()])))
-            .await?;
-        taken.rows.first().map(|row| row.integer(0)).transpose()
+    /// Makes a small write that no run notices, to find out whether the store takes one.
+    pub async fn probe(&self) -> Result<()> {
+        let then = vec![sql!("UPDATE runs SET holder = holder WHERE id = ''")];
+        self.write(Write { guard: self.heartbeat("probe"), then, durable: false }).await.map(drop)
     }
 
-    pub(super) fn lease(&self, run: &str, epoch: i64, held: bool) -> Lease {
+    /// Whether a probe succeeds in time. However often this is asked, there is at most one a second.
+    pub async fn is_writable(&self) -> bool {
+        let mut probed = self.0.holder.probed.lock().await;
+        match &mut *probed {
+            Some((at, is_writable)) if at.elapsed() < HEARTBEAT => return *is_writable,
+            // It counts even if the caller gives up.
+            Some((at, _)) => *at = Instant::now(),
+            None => {}
+        }
+        let probe = tokio::time::timeout(Duration::from_millis(SILENCE_MS), self.probe()).await;
+        let probe = probe.unwrap_or_else(|late| Err(StoreError::failed(late)));
+        let is_writable =
+            probe.inspect_err(|error| tracing::error!(%error, "the store cannot be written")).is_ok();
+        probed.insert((Instant::now(), is_writable)).1
+    }
+
+    pub(crate) fn lease(&self, run: &str, epoch: u64, held: bool) -> Lease {
         self.0.holder.leases.fetch_add(1, Ordering::Relaxed);
         if !self.0.holder.beating.swap(true, Ordering::Relaxed) {
             tokio::spawn(keep_alive(Arc::downgrade(&self.0)));
         }
         Lease { store: self.clone(), run: run.to_owned(), epoch, held, requeue: false }
     }
-}
 
-impl Inner {
-    pub(super) fn heartbeat(&self) -> Statement {
+    /// Of a run: its holder is alive.
+    pub(crate) fn held(&self) -> String {
+        let now = self.0.database.dialect().now;
+        format!("EXISTS (SELECT 1 FROM holders WHERE holders.id = runs.holder AND alive_until > {now})")
+    }
+
+    pub(crate) fn heartbeat(&self, holder: &str) -> Statement {
         let sql = format!(
             "INSERT INTO holders VALUES ($1, {} + {SILENCE_MS})
              ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until",
-            self.writer.now()
+            self.0.database.dialect().now
         );
-        Statement::new(sql, [self.holder.id.as_str().into()])
+        sql!(sql, holder)
     }
 
-    async fn beat(&self) -> Result<(), StoreError> {
-        self.write(Write::of(self.heartbeat())).await.map(drop)
-    }
-
-    async fn release(&self, run: &str, epoch: i64) -> Result<(), StoreError> {
-        let sql = "UPDATE runs SET holder = NULL WHERE id = $1 AND epoch = $2";
-        self.write(Write::of(Statement::new(sql, [run.into(), epoch.into()]))).await.map(drop)
+    async fn release(&self, run: &str, epoch: u64) -> Result<()> {
+        self.write(sql!("UPDATE runs SET holder = NULL WHERE id = $1 AND epoch = $2", run, epoch))
+            .await
+            .map(drop)
     }
 }
 
 async fn keep_alive(store: Weak<Inner>) {
     loop {
         tokio::time::sleep(HEARTBEAT).await;
-        let Some(store) = store.upgrade() else { return };
-        if store.holder.leases() > 0
-            && let Err(error) = store.beat().await
+        let Some(store) = store.upgrade().map(Store) else { return };
+        if store.0.holder.leases() > 0
+            && let Err(error) = store.write(store.heartbeat(&store.0.holder.id)).await
         {
             tracing::warn!(%error, "the heartbeat failed; another process may take over this one's runs");
         }
@@ -128,9 +141,10 @@ async fn keep_alive(store: Weak<Inner>) {
 }
 
 impl Lease {
-    pub async fn release(mut self) -> Result<(), StoreError> {
+    /// Gives it up, with nothing appended.
+    pub async fn release(mut self) -> Result<()> {
         self.held = false;
-        self.store.0.release(&self.run, self.epoch).await
+        self.store.release(&self.run, self.epoch).await
     }
 }
 
@@ -144,8 +158,8 @@ impl Drop for Lease {
             let (store, run, epoch) = (self.store.clone(), std::mem::take(&mut self.run), self.epoch);
             runtime.spawn(async move {
                 // While this process lives its heartbeat holds the run, so giving up would strand it.
-                while let Err(error) = store.0.release(&run, epoch).await
-                    && !on_pool!(&store.0.writer, pool => pool.is_closed())
+                while let Err(error) = store.release(&run, epoch).await
+                    && !store.0.database.is_closed()
                 {
                     tracing::debug!(run, %error, "the lease could not be released yet");
                     tokio::time::sleep(HEARTBEAT).await;

@@ -1,8 +1,7 @@
 //! Keeping the store in bounds.
 
-use serde::Serialize;
-
-use super::{Pool, Store, StoreError, signed};
+use crate::statement::{Row, Write, sql};
+use crate::{Result, Store, StoreError};
 
 /// Which runs to prune. Unfinished runs, and those that wait for a person, are always kept.
 #[derive(Debug, Clone, Copy)]
@@ -15,56 +14,61 @@ pub struct Prune {
     pub payloads_only: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+/// A prune that finished.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Pruned {
+    /// How many runs it deleted or erased.
     pub runs: u64,
+    /// A sentence on where, beyond the store's reach, their text may remain.
+    pub remains: Option<&'static str>,
 }
 
 /// Short transactions let other processes' runs go on meanwhile.
-const RUNS_PER_TRANSACTION: u32 = 500;
+const RUNS_PER_TRANSACTION: usize = 500;
 
 impl Store {
-    pub async fn prune(&self, prune: Prune, now: u64) -> Result<Pruned, StoreError> {
+    /// Deletes or erases runs, and rewrites the files. It does that even if no run is chosen, to finish any
+    /// earlier prune that ended in [`StoreError::Unerased`].
+    pub async fn prune(&self, prune: Prune, now: u64) -> Result<Pruned> {
+        let unerased = |error: StoreError| error.during(StoreError::Unerased);
+        let runs = self.erase(prune, now).await.map_err(unerased)?;
+        self.0.database.scrub().await.map_err(unerased)?;
+        Ok(Pruned { runs, remains: self.0.database.dialect().remains })
+    }
+
+    async fn erase(&self, prune: Prune, now: u64) -> Result<u64> {
+        let has_text = "AND (title IS NOT NULL OR EXISTS (SELECT 1 FROM events WHERE run_id = id AND payload IS NOT NULL))";
         let chosen = format!(
             "SELECT id FROM runs WHERE outcome IS NOT NULL AND outcome <> 'needs_human' AND started_at < $1 {}
-             AND id NOT IN (SELECT id FROM runs ORDER BY started_at DESC, id DESC LIMIT $2) LIMIT {RUNS_PER_TRANSACTION}",
-            if prune.payloads_only { "AND title IS NOT NULL" } else { "" }
+             AND id NOT IN (SELECT id FROM runs ORDER BY started_at DESC, id DESC LIMIT $2)",
+            if prune.payloads_only { has_text } else { "" }
         );
-        let statements: &[&str] = if prune.payloads_only {
-            &[
-                "UPDATE events SET payload = NULL WHERE run_id = $1",
-                "UPDATE runs SET title = NULL WHERE id = $1",
-            ]
-        } else {
-            &["DELETE FROM runs WHERE id = $1"]
-        };
-        let mut runs = 0;
-        on_pool!(&self.0.writer, pool => {
-            loop {
-                let query = sqlx::query_scalar(sqlx::AssertSqlSafe(chosen.as_str()));
-                let ids: Vec<String> = query.bind(signed(prune.before)).bind(prune.keep.map_or(0, i64::from)).fetch_all(pool).await?;
-                if ids.is_empty() {
-                    break;
-                }
-                let mut transaction = pool.begin().await?;
-                for id in &ids {
-                    for statement in statements {
-                        sqlx::query(*statement).bind(id).execute(&mut *transaction).await?;
-                    }
-                    runs += 1;
-                }
-                transaction.commit().await?;
-            }
-            for expired in ["DELETE FROM cache WHERE expires_at < $1", "DELETE FROM holders WHERE alive_until < $1"] {
-                sqlx::query(expired).bind(signed(now)).execute(pool).await?;
-            }
-        });
-        // Gives the space back, and leaves no erased text behind in free pages.
-        if let Pool::Sqlite(pool) = &self.0.writer
-            && runs > 0
-        {
-            sqlx::raw_sql("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").execute(pool).await?;
+        let ids: Vec<String> =
+            self.read(sql!(chosen, prune.before, prune.keep.unwrap_or(0)), Row::take).await?;
+        for ids in ids.chunks(RUNS_PER_TRANSACTION) {
+            let of_these = |start: &str| {
+                let mut statement = sql!("");
+                let places: Vec<_> = ids.iter().map(|id| statement.bind(id)).collect();
+                statement.sql = format!("{start} IN ({})", places.join(", ")).into();
+                statement
+            };
+            // A cached reply may be a copy of what a tool told one of these runs.
+            let mut then = vec![sql!("DELETE FROM cache")];
+            then.extend(
+                prune.payloads_only.then(|| of_these("UPDATE events SET payload = NULL WHERE run_id")),
+            );
+            let start = if prune.payloads_only {
+                "UPDATE runs SET title = NULL WHERE id"
+            } else {
+                "DELETE FROM runs WHERE id"
+            };
+            self.write(Write { guard: of_these(start), then, durable: true }).await?;
         }
-        Ok(Pruned { runs })
+        for expired in
+            ["DELETE FROM cache WHERE expires_at < $1", "DELETE FROM holders WHERE alive_until < $1"]
+        {
+            self.write(sql!(expired, now)).await?;
+        }
+        Ok(ids.len() as u64)
     }
 }

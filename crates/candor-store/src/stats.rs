@@ -1,134 +1,153 @@
 //! The figures that show whether agents are failing.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 
 use candor_core::outcome::Outcome;
 use candor_core::text::counted;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::runs::timestamp;
-use super::{Store, StoreError, signed, storable, unsigned};
+use crate::statement::{Row, sql};
+use crate::{Result, Store};
 
 /// So many 401s from one tool are pointed out.
 const CLUSTER: u64 = 3;
 
 /// Counts over the runs that have ended. A share of no runs is `None`, not 0.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Stats {
+    /// Runs that were refused.
     pub refusals: u64,
+    /// The share of `no_success`.
     pub no_success_share: Option<f64>,
     /// Failed calls, not attempts, most frequent first.
     pub failures: Vec<FailureCount>,
+    /// Attempts beyond the first, on average.
     pub retries_per_run: Option<f64>,
+    /// Runs that have ended.
     pub runs: u64,
+    /// Runs by outcome.
     pub outcomes: BTreeMap<Outcome, u64>,
+    /// Runs that had no successful tool call.
     pub no_success: u64,
+    /// Runs that have not ended.
     pub unfinished: u64,
     /// Spending includes unfinished runs.
     pub tokens: u64,
     /// Of the runs whose price is known.
     pub cost_usd: f64,
+    /// Runs that `cost_usd` leaves out.
     pub runs_without_price: u64,
     /// What deserves a look.
     pub notes: Vec<String>,
 }
 
+/// The failed calls of one tool, with one status.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct FailureCount {
+    /// The tool's name.
     pub tool: String,
+    /// The HTTP status, if there was one.
     pub status: Option<u16>,
+    /// How many calls.
     pub count: u64,
+    /// In how many runs.
     pub runs: u64,
+    /// The earliest.
     pub first: Timestamp,
+    /// The latest.
     pub last: Timestamp,
 }
 
-type Group = (String, Option<String>, i64, i64, i64, i64, Option<f64>, i64);
+/// The runs that started in one stretch of time.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Period {
+    /// When it begins.
+    pub start: Timestamp,
+    /// Runs that were complete.
+    pub complete: u64,
+    /// Runs that were partial.
+    pub partial: u64,
+    /// Runs that were refused.
+    pub refused: u64,
+    /// Runs that wait for a person.
+    pub needs_human: u64,
+    /// Of the runs whose price is known; `None` if there is none.
+    pub cost_usd: Option<f64>,
+}
+
+const CHOSEN: &str = "started_at >= $1 AND agent = COALESCE($2, agent)";
 
 impl Store {
     /// Over the runs started since then (milliseconds since the Unix epoch), of one agent or of all.
-    pub async fn stats(&self, since: u64, agent: Option<&str>) -> Result<Stats, StoreError> {
-        let groups: Vec<Group> = on_pool!(&self.0.reader, pool => {
-            sqlx::query_as(
-                "SELECT agent, outcome, COUNT(*), COUNT(*) FILTER (WHERE succeeded = 0), CAST(SUM(retries) AS BIGINT),
-                        CAST(SUM(tokens) AS BIGINT), SUM(cost_usd), COUNT(*) - COUNT(cost_usd)
-                 FROM runs WHERE started_at >= $1 AND agent = COALESCE($2, agent) GROUP BY agent, outcome",
-            )
-            .bind(signed(since))
-            .bind(agent.map(storable))
-            .fetch_all(pool)
-            .await?
-        });
-        let mut outcomes: BTreeMap<Outcome, u64> =
-            Outcome::ALL.into_iter().map(|outcome| (outcome, 0)).collect();
-        let mut by_agent: BTreeMap<String, (u64, u64)> = BTreeMap::new();
-        let (mut no_success, mut retries, mut unfinished, mut tokens, mut cost_usd, mut runs_without_price) =
-            (0, 0, 0, 0, 0.0, 0);
-        for (agent, outcome, count, without_success, retried, spent, cost, unpriced) in groups {
-            let count: u64 = unsigned(count)?;
-            tokens += unsigned::<u64>(spent)?;
-            cost_usd += cost.into_iter().sum::<f64>();
-            runs_without_price += unsigned::<u64>(unpriced)?;
+    pub async fn stats(&self, since: u64, agent: Option<&str>) -> Result<Stats> {
+        let groups = format!(
+            "SELECT agent, outcome, COUNT(*), CAST(SUM(tokens) AS BIGINT), COALESCE(SUM(cost_usd), 0),
+                    COUNT(*) - COUNT(cost_usd), COUNT(*) FILTER (WHERE succeeded = 0), CAST(SUM(retries) AS BIGINT)
+             FROM runs WHERE {CHOSEN} GROUP BY agent, outcome"
+        );
+        let mut stats =
+            Stats { outcomes: Outcome::ALL.map(|outcome| (outcome, 0)).into(), ..Stats::default() };
+        let (mut by_agent, mut retries) = (BTreeMap::<String, (u64, bool)>::new(), 0);
+        for mut row in self.0.database.read(sql!(groups, since, agent)).await? {
+            let (agent, outcome, count): (String, Option<Outcome>, u64) =
+                (row.take()?, row.take()?, row.take()?);
+            stats.tokens += row.take::<u64>()?;
+            stats.cost_usd += row.take::<f64>()?;
+            stats.runs_without_price += row.take::<u64>()?;
             let Some(outcome) = outcome else {
-                unfinished += count;
+                stats.unfinished += count;
                 continue;
             };
-            let outcome: Outcome = outcome.parse().map_err(StoreError::unreadable)?;
-            *outcomes.entry(outcome).or_default() += count;
-            no_success += unsigned::<u64>(without_success)?;
-            retries += unsigned::<u64>(retried)?;
-            let (ended, guarded) = by_agent.entry(agent).or_default();
+            stats.runs += count;
+            *stats.outcomes.entry(outcome).or_default() += count;
+            stats.refusals += if outcome == Outcome::Refused { count } else { 0 };
+            stats.no_success += row.take::<u64>()?;
+            retries += row.take::<u64>()?;
+            let (ended, has_fired) = by_agent.entry(agent).or_default();
             *ended += count;
-            *guarded += if outcome == Outcome::Complete { 0 } else { count };
+            *has_fired |= outcome != Outcome::Complete;
         }
-        let runs: u64 = outcomes.values().sum();
-        let per_run = |count: u64| (runs > 0).then(|| count as f64 / runs as f64);
-        let failures = self.failure_counts(since, agent).await?;
-        let quiet = by_agent.iter().filter(|(_, (_, guarded))| *guarded == 0).map(|(agent, (ended, _))| {
+        let per_run = |count: u64| (stats.runs > 0).then(|| count as f64 / stats.runs as f64);
+        (stats.no_success_share, stats.retries_per_run) = (per_run(stats.no_success), per_run(retries));
+        stats.failures = self.failure_counts(since, agent).await?;
+        let quiet = by_agent.iter().filter(|(_, (_, has_fired))| !has_fired).map(|(agent, (ended, _))| {
+            let runs = counted(*ended, "run");
             format!(
-                "The guard of {agent} has never fired in {}. Take a tool away once to see that it does.",
-                counted(*ended, "run")
+                "The guard of {agent} has never fired in {runs}. Take a tool away once to see that it does."
             )
         });
-        Ok(Stats {
-            refusals: outcomes
-                .iter()
-                .filter(|(outcome, _)| **outcome == Outcome::Refused)
-                .map(|(_, count)| count)
-                .sum(),
-            no_success_share: per_run(no_success),
-            retries_per_run: per_run(retries),
-            notes: failures.iter().filter_map(cluster_of_401s).chain(quiet).collect(),
-            failures,
-            runs,
-            outcomes,
-            no_success,
-            unfinished,
-            tokens,
-            cost_usd,
-            runs_without_price,
-        })
+        stats.notes = stats.failures.iter().filter_map(cluster_of_401s).chain(quiet).collect();
+        Ok(stats)
     }
 
-    async fn failure_counts(&self, since: u64, agent: Option<&str>) -> Result<Vec<FailureCount>, StoreError> {
-        let rows: Vec<(String, Option<i64>, i64, i64, i64, i64)> = on_pool!(&self.0.reader, pool => {
-            sqlx::query_as(
-                "SELECT tool, status, COUNT(*), COUNT(DISTINCT run_id), MIN(at), MAX(at)
-                 FROM failures CROSS JOIN runs WHERE runs.id = run_id AND started_at >= $1 AND agent = COALESCE($2, agent)
-                 GROUP BY tool, status ORDER BY 3 DESC, tool, status NULLS LAST",
-            )
-            .bind(signed(since))
-            .bind(agent.map(storable))
-            .fetch_all(pool)
-            .await?
-        });
-        let count = |(tool, status, count, runs, first, last): (String, Option<i64>, i64, i64, i64, i64)| {
-            let status = status.map(unsigned).transpose()?;
-            let (first, last) = (timestamp(first)?, timestamp(last)?);
-            Ok(FailureCount { tool, status, count: unsigned(count)?, runs: unsigned(runs)?, first, last })
+    async fn failure_counts(&self, since: u64, agent: Option<&str>) -> Result<Vec<FailureCount>> {
+        let sql = format!(
+            "SELECT tool, status, COUNT(*), COUNT(DISTINCT run_id), MIN(at), MAX(at)
+             FROM failures CROSS JOIN runs WHERE runs.id = run_id AND {CHOSEN}
+             GROUP BY tool, status ORDER BY 3 DESC, tool, status NULLS LAST"
+        );
+        let count = |row: &mut Row| {
+            let (tool, status, count, runs) = (row.take()?, row.take()?, row.take()?, row.take()?);
+            Ok(FailureCount { tool, status, count, runs, first: row.time()?, last: row.time()? })
         };
-        rows.into_iter().map(count).collect()
+        self.read(sql!(sql, since, agent), count).await
+    }
+
+    /// The periods of `width` milliseconds since then in which a run started, oldest first.
+    pub async fn timeline(&self, since: u64, width: NonZeroU64, agent: Option<&str>) -> Result<Vec<Period>> {
+        let sql = format!(
+            "SELECT started_at / $3 * $3, COUNT(*) FILTER (WHERE outcome = 'complete'),
+                    COUNT(*) FILTER (WHERE outcome = 'partial'), COUNT(*) FILTER (WHERE outcome = 'refused'),
+                    COUNT(*) FILTER (WHERE outcome = 'needs_human'), SUM(cost_usd)
+             FROM runs WHERE {CHOSEN} GROUP BY 1 ORDER BY 1"
+        );
+        let period = |row: &mut Row| {
+            let (start, complete, partial, refused) = (row.time()?, row.take()?, row.take()?, row.take()?);
+            Ok(Period { start, complete, partial, refused, needs_human: row.take()?, cost_usd: row.take()? })
+        };
+        self.read(sql!(sql, since, agent, width.get()), period).await
     }
 }
 

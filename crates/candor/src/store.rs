@@ -11,8 +11,19 @@ pub struct Store(candor_store::Store);
 
 impl Store {
     /// Opens `memory`, a `postgres://` address or the path of a SQLite file, which is created if need be.
+    /// An address needs the feature `postgres`.
     pub async fn open(location: &str) -> Result<Self, StoreError> {
         candor_store::Store::open(location).await.map(Self)
+    }
+
+    /// Opens a store, but makes none: see [`StoreError::Missing`] and [`StoreError::Empty`].
+    pub async fn open_existing(location: &str) -> Result<Self, StoreError> {
+        candor_store::Store::open_existing(location).await.map(Self)
+    }
+
+    /// Whether a location names a file. One that looks like a database's address, however mistyped, does not.
+    pub fn is_path(location: &str) -> bool {
+        is_path(location)
     }
 
     /// A run's result, or `None` while it is unfinished.

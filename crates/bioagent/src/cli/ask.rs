@@ -29,7 +29,7 @@ impl Ask {
     pub async fn execute(self, file: &ConfigFile, session: &Session) -> anyhow::Result<u8> {
         let options = Options { model: self.model, offline: self.offline, ..Options::default() };
         let settings = options.settings(file, &session.environment)?;
-        let runtime = session.open_runtime().await?;
+        let runtime = session.with_existing_store().await?.open_runtime().await?;
         let store = runtime.store();
         let about = match self.id.trim() {
             "last" => {

@@ -66,7 +66,7 @@ impl ConfigFile {
 
     pub(super) fn store(&self) -> Option<String> {
         let store = self.store.as_ref()?;
-        let is_path = store != "memory" && !store.contains("://");
+        let is_path = candor::Store::is_path(store);
         Some(if is_path { self.folder.join(store).display().to_string() } else { store.clone() })
     }
 }

@@ -69,15 +69,14 @@ impl Check {
 pub(crate) async fn store(session: &Session) -> Finding {
     let tried = async {
         let store = session.open_store().await?;
-        // No run has this ID, so it is a write that changes nothing.
-        let written = store.cancel_job("doctor").await;
+        let written = store.probe().await;
         store.close().await;
         anyhow::Ok(written?)
     };
     let fix = "Name a file that this user may write, or a running PostgreSQL, with --store or CANDOR_STORE.";
     match tried.await {
-        Ok(_) => Check("store").ok("it opens and can be written"),
-        Err(error) => Check("store").failed(format!("{error:#}"), fix),
+        Ok(()) => Check("store").ok("it opens and can be written"),
+        Err(error) => Check("store").failed(candor_cli::output::describe(&error), fix),
     }
 }
 

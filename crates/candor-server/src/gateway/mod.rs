@@ -50,7 +50,7 @@ pub async fn serve<Stop: Future<Output = ()> + Send + 'static>(
     let tools = ToolSide::new(settings.clone(), observed);
     let routes = model::routes(ModelSide::new(settings.clone(), journal.clone()))
         .merge(tools::routes(tools.clone()))
-        .merge(crate::health("candor"))
+        .merge(crate::health("candor", store.clone()))
         .merge(crate::operations(store))
         .merge(metrics.routes());
     let routes = model::in_the_apis_words(security.protect(routes));

@@ -23,11 +23,18 @@ struct Reader {
     feed: Feed,
 }
 
-/// `GET /health`.
-pub fn health(service: &'static str) -> Router {
-    let alive =
-        async move || Json(json!({"status": "ok", "service": service, "version": env!("CARGO_PKG_VERSION")}));
-    Router::new().route("/health", get(alive))
+/// `GET /health`, which fails while the store cannot be written.
+pub fn health(service: &'static str, store: Store) -> Router {
+    let answer = async move |State(store): State<Store>| {
+        if !store.is_writable().await {
+            return Err(Problem::new(
+                axum::http::StatusCode::SERVICE_UNAVAILABLE,
+                "the store cannot be written",
+            ));
+        }
+        Ok(Json(json!({"status": "ok", "service": service, "version": env!("CARGO_PKG_VERSION")})))
+    };
+    Router::new().route("/health", get(answer)).with_state(store)
 }
 
 /// The operations page, and the lists, results, event streams, traces and statistics that it reads.

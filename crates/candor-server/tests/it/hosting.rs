@@ -77,7 +77,8 @@ async fn a_second_workflow_runs_behind_the_same_key_and_its_panic_ends_only_its_
 #[tokio::test]
 async fn the_pieces_work_without_a_queue_and_with_the_key_in_another_header() {
     let store = Store::open("memory").await.unwrap();
-    let routes = health("gateway").merge(Metrics::new(store.clone()).routes()).merge(operations(store));
+    let routes =
+        health("gateway", store.clone()).merge(Metrics::new(store.clone()).routes()).merge(operations(store));
     let (url, listener, security) = door(Some(HeaderName::from_static("candor-key")));
     tokio::spawn(listen(listener, security.protect(routes), pending()));
     for (path, header, status) in [
