@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
-use sqlx::{Connection, SqliteConnection};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
@@ -83,8 +82,7 @@ async fn throughput(service: &Service, jobs: u32) -> Result<()> {
 }
 
 async fn reads(service: &Service, store: &Path) -> Result<()> {
-    let mut store = SqliteConnection::connect(store.to_str().context("the store's path")?).await?;
-    sqlx::raw_sql(FILL).execute(&mut store).await?;
+    rusqlite::Connection::open(store)?.execute_batch(FILL)?;
     println!("With 100,000 stored runs, the median of 9:");
     for path in READS {
         let mut times = Vec::new();

@@ -124,7 +124,7 @@ impl Postgres {
             is_older("backend_xid"),
             is_older("backend_xmin")
         );
-        for _ in 0..25 {
+        for _ in 0..50 {
             if self.read(sql!(older.clone(), &mark)).await?.is_empty() {
                 break;
             }

@@ -11,6 +11,7 @@ mod example;
 mod gateway;
 mod mcp;
 mod messages;
+mod opening;
 mod service;
 mod stores;
 mod support;

@@ -1,6 +1,7 @@
 //! `candor serve` and `candor worker`, as real processes.
 
 mod api;
+mod keeping;
 mod limits;
 mod security;
 mod site;

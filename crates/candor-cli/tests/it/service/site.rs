@@ -49,7 +49,7 @@ impl Site {
     pub fn pause(&self, process: &Process) {
         wait_until("a pause outside a transaction", || {
             process.signal("STOP");
-            let free = self.database.backend == Backend::Postgres
+            let free = self.database.backend != Backend::Sqlite
                 || self.database.sql("BEGIN IMMEDIATE; COMMIT").is_ok();
             if !free {
                 process.signal("CONT");
