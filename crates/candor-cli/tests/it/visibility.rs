@@ -34,7 +34,7 @@ fn stats_lead_with_refusals_and_count_failed_calls() {
         _ => Reply::text(401, ""),
     };
     let lab = Lab::new(AGENT, api, vec![look_up(&["ACME"]), look_up(&["Globex"]), say("Done.")]);
-    assert_eq!(lab.candor(&["stats", "--json"]).json()["no_success_share"], Value::Null);
+    assert_eq!(lab.candor(&["stats", "--json", "--store", "memory"]).json()["no_success_share"], Value::Null);
     lab.ask().ended("complete");
     assert_snapshot!("stats_with_no_refusal", lab.candor(&["stats"]).stdout);
     for _ in 0..3 {
