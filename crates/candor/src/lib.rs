@@ -78,6 +78,8 @@ pub use candor_core::review::{Checker, Decision, Findings, Policy, Repair, Revie
 pub use candor_core::text;
 pub use candor_core::unchecked::Unchecked;
 pub use candor_store::StoreError;
+/// Why a model's reply could not be used. Its text is the detail of that failure.
+pub use candor_wire::Unusable as UnusableReply;
 pub use http;
 
 pub use crate::agent::{AGENT_KIND, Agent, AgentBuilder, Question};
