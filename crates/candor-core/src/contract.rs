@@ -78,39 +78,29 @@ impl Draft {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-enum Requirement {
-    Nothing,
-    AnyTool,
-    Tools(Vec<String>),
-}
-
 /// The evidence that an answer needs, and how strictly its claims are held to it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Contract {
-    requirement: Requirement,
+    /// The tools that must have succeeded. With no names, any one must; with `None`, none need.
+    required: Option<Vec<String>>,
     pub(crate) claims: Claims,
 }
 
 impl Contract {
     /// At least one tool call must have succeeded.
     pub fn any_tool() -> Self {
-        Self { requirement: Requirement::AnyTool, claims: Claims::Enforce }
+        Self { required: Some(Vec::new()), claims: Claims::Enforce }
     }
 
     /// Each named tool must have succeeded, and no call to it be left failed, except with a 404.
     /// With no names this is [`any_tool`](Self::any_tool).
     pub fn require(tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let tools: Vec<String> = tools.into_iter().map(Into::into).collect();
-        if tools.is_empty() {
-            return Self::any_tool();
-        }
-        Self { requirement: Requirement::Tools(tools), ..Self::any_tool() }
+        Self { required: Some(tools.into_iter().map(Into::into).collect()), ..Self::any_tool() }
     }
 
     /// For a turn of ordinary conversation, which needs no tool.
     pub fn claims_only() -> Self {
-        Self { requirement: Requirement::Nothing, ..Self::any_tool() }
+        Self { required: None, ..Self::any_tool() }
     }
 
     /// Sets what becomes of an answer that fails the claim check.
@@ -130,32 +120,21 @@ impl Contract {
 
     /// `None` if the contract is met; else the gaps that `failures` does not already name.
     pub(crate) fn unmet(&self, ledger: &Ledger, failures: &[Gap]) -> Option<Vec<Gap>> {
-        let in_doubt = failures.iter().any(|gap| gap.class == Class::Ambiguous);
-        match &self.requirement {
-            Requirement::Nothing => in_doubt.then(Vec::new),
-            Requirement::AnyTool if ledger.calls().succeeded > 0 && !in_doubt => None,
-            Requirement::AnyTool if !failures.is_empty() => Some(Vec::new()),
-            Requirement::AnyTool => {
-                Some(vec![Gap::new(MODEL, Class::Missing, "no tool was called, so there is no evidence")])
-            }
-            Requirement::Tools(tools) => {
-                let mut met = !in_doubt;
-                let mut never_called = Vec::new();
-                for tool in tools {
-                    let succeeded = ledger.tool_calls().any(|call| call.tool == *tool && call.result.is_ok());
-                    let left: Vec<&Gap> = failures.iter().filter(|gap| gap.tool == *tool).collect();
-                    // A subject that was not found may simply be misspelt.
-                    met &= succeeded && left.iter().all(|gap| gap.status == Some(404));
-                    if !succeeded && left.is_empty() {
-                        never_called.push(Gap::new(
-                            tool,
-                            Class::Missing,
-                            "it is required, but gave no result",
-                        ));
-                    }
-                }
-                (!met).then_some(never_called)
+        let mut met = failures.iter().all(|gap| gap.class != Class::Ambiguous);
+        let mut never_called = Vec::new();
+        if self.required.as_ref().is_some_and(Vec::is_empty) && ledger.calls().succeeded == 0 {
+            let none = Gap::new(MODEL, Class::Missing, "no tool was called, so there is no evidence");
+            return Some(Vec::from_iter(failures.is_empty().then_some(none)));
+        }
+        for tool in self.required.iter().flatten() {
+            let succeeded = ledger.tool_calls().any(|call| call.tool == *tool && call.result.is_ok());
+            let left: Vec<&Gap> = failures.iter().filter(|gap| gap.tool == *tool).collect();
+            // A subject that was not found may simply be misspelt.
+            met &= succeeded && left.iter().all(|gap| gap.status == Some(404));
+            if !succeeded && left.is_empty() {
+                never_called.push(Gap::new(tool, Class::Missing, "it is required, but gave no result"));
             }
         }
+        (!met).then_some(never_called)
     }
 }

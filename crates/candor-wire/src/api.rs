@@ -23,7 +23,7 @@ impl Api {
 
     /// The credential and version headers. Compatible servers are written against the official
     /// SDKs, so every host gets what those send.
-    pub fn headers(self, key: Option<&str>, _official_host: bool) -> Vec<(&'static str, String)> {
+    pub fn headers(self, key: Option<&str>) -> Vec<(&'static str, String)> {
         let credential = key.map(|key| ("authorization", format!("Bearer {key}")));
         let version = (self == Self::Anthropic).then(|| ("anthropic-version", ANTHROPIC_VERSION.to_owned()));
         credential.into_iter().chain(version).collect()

@@ -8,7 +8,7 @@ use crate::json::Fields;
 use crate::message::{MAX_NESTING, nesting};
 use crate::{Api, Malformed, Reply, ToolCall, Unusable};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Tokens {
     /// All input, cached or not.
     pub input: u64,
@@ -131,14 +131,10 @@ fn chat(body: &Value) -> Result<Judged, Malformed> {
         Some(filter @ "content_filter") => return Ok(Err(Unusable::Refused(filter.to_owned()))),
         other => return Ok(Err(stopped(other))),
     }
-    let mut text = String::new();
-    match message.text("content") {
-        Some(content) => text.push_str(content),
-        None => {
-            if let Err(refusal) = append_parts(&mut text, message.optional_list("content")?)? {
-                return Ok(Err(refusal));
-            }
-        }
+    let mut text = message.text("content").unwrap_or("").to_owned();
+    let parts = if message.text("content").is_some() { &[][..] } else { message.optional_list("content")? };
+    if let Err(refusal) = append_parts(&mut text, parts)? {
+        return Ok(Err(refusal));
     }
     let (mut calls, mut native) = (Vec::new(), message.clone());
     for (position, entry) in message.optional_list("tool_calls")?.iter().enumerate() {
@@ -168,13 +164,12 @@ fn responses(body: &Value) -> Result<Judged, Malformed> {
     match body.text("status") {
         Some("completed") => {}
         Some("incomplete") => {
-            return Ok(Err(
-                match body.field("incomplete_details").and_then(|details| details.text("reason")) {
-                    Some("max_output_tokens") => Unusable::Truncated,
-                    Some(filter @ "content_filter") => Unusable::Refused(filter.to_owned()),
-                    other => stopped(other.or(Some("incomplete"))),
-                },
-            ));
+            let reason = body.field("incomplete_details").and_then(|details| details.text("reason"));
+            return Ok(Err(match reason {
+                Some("max_output_tokens") => Unusable::Truncated,
+                Some(filter @ "content_filter") => Unusable::Refused(filter.to_owned()),
+                other => stopped(other.or(Some("incomplete"))),
+            }));
         }
         other => return Ok(Err(stopped(other))),
     }

@@ -1,14 +1,12 @@
 //! List prices as of December 2026. A cost worked out from them is an estimate, not a bill.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Api, Tokens};
+use crate::Tokens;
 
 const CACHE_READ_RATE: f64 = 0.1;
 const CACHE_WRITE_RATE: f64 = 1.25;
 
 /// US dollars per million tokens.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Price {
     pub input: f64,
     pub output: f64,
@@ -33,7 +31,7 @@ pub fn price(model: &str) -> Option<Price> {
 
 impl Price {
     /// In US dollars. Cached input is charged at both providers' usual multiples; some models read it for less.
-    pub fn cost(self, _api: Api, tokens: Tokens) -> f64 {
+    pub fn cost(self, tokens: Tokens) -> f64 {
         let uncached = tokens.input.saturating_sub(tokens.cache_read).saturating_sub(tokens.cache_write);
         let input = uncached as f64
             + tokens.cache_read as f64 * CACHE_READ_RATE

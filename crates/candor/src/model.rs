@@ -116,15 +116,10 @@ impl Model {
             .map_or(DEFAULT_TIMEOUT, Into::into);
         let reply_tokens = environment.parse::<std::num::NonZeroU32>("AGENT_MAX_TOKENS")?;
         let price = environment.parse::<StatedPrice>("AGENT_MODEL_PRICE")?.map(|stated| stated.0);
+        let remote = Remote { api, name: name.to_owned(), endpoint, key, official_host: base == official };
         Ok(Self {
             spec: format!("{provider}:{name}"),
-            backend: Backend::Remote(Remote {
-                api,
-                name: name.to_owned(),
-                endpoint,
-                key,
-                official_host: base == official,
-            }),
+            backend: Backend::Remote(remote),
             price: price.or_else(|| candor_wire::price(name)),
             reply_tokens: reply_tokens.map_or(DEFAULT_REPLY_TOKENS, Into::into),
             timeout,
@@ -133,14 +128,8 @@ impl Model {
 
     pub(crate) fn scripted(script: Arc<Script>) -> Self {
         let price = Some(Price { input: 0.0, output: 0.0 });
-        let backend = Backend::Scripted(script);
-        Self {
-            spec: "scripted".to_owned(),
-            backend,
-            price,
-            reply_tokens: DEFAULT_REPLY_TOKENS,
-            timeout: DEFAULT_TIMEOUT,
-        }
+        let (spec, backend) = ("scripted".to_owned(), Backend::Scripted(script));
+        Self { spec, backend, price, reply_tokens: DEFAULT_REPLY_TOKENS, timeout: DEFAULT_TIMEOUT }
     }
 
     /// The provider and name, as in `anthropic:claude-sonnet-5-6`.
@@ -200,17 +189,14 @@ impl Model {
         let tokens = decoded.tokens.unwrap_or_else(|| candor_wire::Tokens {
             input: conversation.estimated_tokens(),
             output: tokens_in(reply_bytes),
-            cache_read: 0,
-            cache_write: 0,
+            ..Default::default()
         });
-        let cost = self.price.map(|price| price.cost(remote.api, tokens));
+        let cost = self.price.map(|price| price.cost(tokens));
         let reply = decoded.reply.map_err(|unusable| {
-            let class = if matches!(unusable, Unusable::Failed { retryable: true, .. }) {
-                Class::Transient
-            } else {
-                Class::Permanent
+            let (cause, class) = match unusable {
+                Unusable::Failed { retryable: true, .. } => (Cause::Reported, Class::Transient),
+                _ => (Cause::Unreadable, Class::Permanent),
             };
-            let cause = if class == Class::Transient { Cause::Reported } else { Cause::Unreadable };
             Fault::new(cause, unusable.to_string()).with_class(class)
         });
         (reply, Some(Usage::new(tokens.input, tokens.output, cost, decoded.tokens.is_none())))
@@ -225,12 +211,11 @@ impl Remote {
         attempt: &Attempt<'_>,
     ) -> Result<(candor_wire::Decoded, usize), Fault> {
         let Conversation { transcript, tools, schema } = conversation;
-        let official_host = self.official_host;
-        let body =
-            candor_wire::Request { model: &self.name, transcript, tools, max_tokens, schema, official_host };
+        let (model, official_host) = (self.name.as_str(), self.official_host);
+        let body = candor_wire::Request { model, transcript, tools, max_tokens, schema, official_host };
         let mut request =
             http::Request::post(self.endpoint.as_str()).header("content-type", "application/json");
-        for (name, value) in self.api.headers(self.key.as_ref().map(Secret::expose), official_host) {
+        for (name, value) in self.api.headers(self.key.as_ref().map(Secret::expose)) {
             request = request.header(name, value);
         }
         let request = request.body(Bytes::from(candor_wire::encode(self.api, &body)));

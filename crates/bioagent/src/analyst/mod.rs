@@ -58,7 +58,8 @@ impl From<SampleId> for Request {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Step {
     Fetch,
     Judge,
@@ -72,16 +73,7 @@ pub enum Step {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Fetch => "fetch",
-            Self::Judge => "judge",
-            Self::Query => "query",
-            Self::Search => "search",
-            Self::Write => "write",
-            Self::Check => "check",
-            Self::Report => "report",
-            Self::Refuse => "refuse",
-        })
+        self.serialize(f)
     }
 }
 

@@ -56,7 +56,8 @@ fn question<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String,
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Step {
     Read,
     Converse,
@@ -67,13 +68,7 @@ pub enum Step {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Read => "read",
-            Self::Converse => "converse",
-            Self::Check => "check",
-            Self::Answer => "answer",
-            Self::Refuse => "refuse",
-        })
+        self.serialize(f)
     }
 }
 

@@ -110,15 +110,8 @@ impl Asker {
 
 impl State {
     pub(super) fn new(input: FollowUp) -> Self {
-        Self {
-            input,
-            subject: None,
-            reply: None,
-            draft: None,
-            repair: None,
-            answer: None,
-            reasons: Vec::new(),
-        }
+        let reasons = Vec::new();
+        Self { input, subject: None, reply: None, draft: None, repair: None, answer: None, reasons }
     }
 
     fn subject(&self) -> Result<Arc<Subject>, Halt> {

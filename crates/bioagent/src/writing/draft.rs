@@ -4,6 +4,7 @@ use bioagent_report::{Citation, Prose};
 use candor::text::counted;
 use candor::{Checker, Draft, Facts, Findings, Gap, Unchecked, check, check_quote};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 #[derive(Deserialize)]
 struct Written {
@@ -24,18 +25,12 @@ struct Quoted {
 }
 
 fn pmid<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "a PMID")]
-    enum Spelling {
-        Text(String),
-        Number(u64),
-    }
-    Ok(match Spelling::deserialize(deserializer)? {
-        Spelling::Text(text) => {
-            text.trim().trim_start_matches("PMID").trim_start_matches([':', ' ']).to_owned()
+    match Value::deserialize(deserializer)? {
+        Value::String(text) => {
+            Ok(text.trim().trim_start_matches("PMID").trim_start_matches([':', ' ']).into())
         }
-        Spelling::Number(number) => number.to_string(),
-    })
+        number => u64::deserialize(number).map(|pmid| pmid.to_string()).map_err(serde::de::Error::custom),
+    }
 }
 
 /// The summary, interpretation and recommendations lean on each other, so they stand or fall together.

@@ -23,20 +23,15 @@ const ANTHROPIC: &str = "https://api.anthropic.com";
 /// Anthropic's own limit.
 const MAX_REQUEST_BYTES: usize = 32 << 20;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 struct Table {
     openai: Option<Spanned<String>>,
     anthropic: Option<Spanned<String>>,
-    #[serde(default)]
     require_every_turn: bool,
-    #[serde(default)]
     writes: Vec<String>,
-    #[serde(default)]
     subject: BTreeMap<String, String>,
-    #[serde(default)]
     failure_patterns: Vec<Spanned<String>>,
-    #[serde(default)]
     answer_tools: Vec<String>,
     store_text: Option<bool>,
     max_request_bytes: Option<NonZeroU32>,

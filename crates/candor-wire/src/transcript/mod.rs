@@ -108,12 +108,12 @@ impl Transcript {
         reader.preamble(request).map_err(at(None))?;
         if let Some(text) = request.text("input").filter(|_| request.field("messages").is_none()) {
             reader.lone_question(text);
-            return Ok(reader.finish());
+            return Ok(reader.transcript);
         }
         for (index, message) in messages(request).map_err(at(None))?.iter().enumerate() {
             reader.message(index, message).map_err(at(Some(index)))?;
         }
-        Ok(reader.finish())
+        Ok(reader.transcript)
     }
 
     pub fn push(&mut self, content: Content) {

@@ -11,7 +11,7 @@ use crate::json::Fields;
 use crate::{Arguments, Malformed, ToolCall};
 
 pub(super) struct Reader<'a> {
-    transcript: Transcript,
+    pub transcript: Transcript,
     also_failed: &'a dyn Fn(&str) -> bool,
     joiner: Joiner,
     message: Option<usize>,
@@ -47,10 +47,6 @@ impl<'a> Reader<'a> {
             }
         }
         Self { transcript, also_failed, joiner, message: None, text_calls_wait: false }
-    }
-
-    pub(super) fn finish(self) -> Transcript {
-        self.transcript
     }
 
     pub(super) fn preamble(&mut self, request: &Value) -> Result<(), Malformed> {

@@ -56,6 +56,7 @@ fn split_at_line<'a>(text: &'a str, line: &str) -> Option<(&'a str, &'a str)> {
 }
 
 /// Respells Python's `repr` of JSON-like data. What is not such data fails to parse afterwards.
+/// `py_literal` is no substitute: its time doubles with each level of nesting, and a model writes this text.
 fn python_to_json(literal: &str) -> Option<String> {
     let mut json = String::with_capacity(literal.len());
     let keywords =

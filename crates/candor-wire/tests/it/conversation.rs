@@ -238,6 +238,16 @@ fn smolagents_calls_and_results_are_read_from_its_text() {
 }
 
 #[test]
+fn smolagents_calls_are_read_however_their_arguments_nest() {
+    let rows = format!("{}1{}", "[".repeat(40), "]".repeat(40));
+    let text = format!("Calling tools:\n[{{'id': 'a', 'function': {{'name': 'x', 'arguments': {rows}}}}}]");
+    assert_eq!(
+        outline(&read(&json!([{"role": "assistant", "content": text}]))),
+        [format!("0 call x {rows}")]
+    );
+}
+
+#[test]
 fn a_person_who_pastes_an_error_has_no_failed_tool() {
     let after_assistant =
         |text| results(json!([{"role": "assistant", "content": "Hi"}, {"role": "user", "content": text}]));

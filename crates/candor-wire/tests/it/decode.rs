@@ -198,5 +198,5 @@ fn only_listed_models_have_a_price() {
     let sonnet = price("claude-sonnet-5-6").unwrap();
     assert_eq!(sonnet, Price { input: 2.0, output: 10.0 });
     let tokens = Tokens { input: 3_000_000, output: 100_000, cache_read: 1_000_000, cache_write: 1_000_000 };
-    assert!((sonnet.cost(Anthropic, tokens) - (2.0 + 0.2 + 2.5 + 1.0)).abs() < 1e-9);
+    assert!((sonnet.cost(tokens) - (2.0 + 0.2 + 2.5 + 1.0)).abs() < 1e-9);
 }

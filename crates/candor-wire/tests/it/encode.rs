@@ -146,8 +146,8 @@ fn the_stored_form_of_a_reply_is_fixed() {
 fn one_credential_is_sent_and_only_if_there_is_one() {
     let version = ("anthropic-version", "2026-10-21".to_owned());
     let bearer = ("authorization", "Bearer k".to_owned());
-    assert_eq!(Anthropic.headers(Some("k"), true), [bearer.clone(), version.clone()]);
-    assert_eq!(Anthropic.headers(None, false), [version]);
-    assert_eq!(Responses.headers(Some("k"), true), [bearer]);
-    assert_eq!(ChatCompletions.headers(None, false), []);
+    assert_eq!(Anthropic.headers(Some("k")), [bearer.clone(), version.clone()]);
+    assert_eq!(Anthropic.headers(None), [version]);
+    assert_eq!(Responses.headers(Some("k")), [bearer]);
+    assert_eq!(ChatCompletions.headers(None), []);
 }

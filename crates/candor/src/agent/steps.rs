@@ -47,7 +47,8 @@ impl<T: Into<String>> From<T> for Question {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Step {
     Think,
     Act,
@@ -58,13 +59,7 @@ pub enum Step {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Think => "think",
-            Self::Act => "act",
-            Self::Check => "check",
-            Self::Answer => "answer",
-            Self::Refuse => "refuse",
-        })
+        self.serialize(f)
     }
 }
 

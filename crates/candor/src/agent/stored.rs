@@ -57,43 +57,26 @@ impl Stored {
 
 impl Agent {
     pub(super) fn stored(&self) -> Value {
-        let AgentBuilder {
-            name,
-            model,
-            instructions,
-            tools,
-            require,
-            claims,
-            limits,
-            unavailable,
-            source,
-            ..
-        } = &self.parts;
+        let parts @ AgentBuilder { limits, source, .. } = &self.parts;
         let outline = |tool: &Arc<dyn Tool>| {
             let ToolSpec { name, description, effect, subject, parameters, statuses, .. } =
                 tool.spec().clone();
-            StoredTool {
-                name,
-                description,
-                parameters: parameters.source().clone(),
-                effect,
-                subject,
-                statuses,
-            }
+            let parameters = parameters.source().clone();
+            StoredTool { name, description, parameters, effect, subject, statuses }
         };
         json!(Stored {
-            name: name.clone(),
-            model: model.spec().to_owned(),
-            instructions: instructions.clone(),
-            tools: tools.iter().map(outline).collect(),
-            require: require.clone(),
-            claims: *claims,
+            name: parts.name.clone(),
+            model: parts.model.spec().to_owned(),
+            instructions: parts.instructions.clone(),
+            tools: parts.tools.iter().map(outline).collect(),
+            require: parts.require.clone(),
+            claims: parts.claims,
             turns: limits.turns,
             tokens: limits.tokens,
             tool_calls: limits.tool_calls,
             time: limits.time,
             usd: limits.usd,
-            unavailable: unavailable.clone(),
+            unavailable: parts.unavailable.clone(),
             // A path that is not text cannot be stored, and is needed only to read the file again.
             source: source
                 .clone()

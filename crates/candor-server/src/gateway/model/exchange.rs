@@ -14,24 +14,22 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::journal::Ended;
-use super::judge::{Asked, Judge, Verdict, limit_before_turn};
-use super::run::{EarlierAnswers, Evidence, Progress, Spent};
+use super::judge::Verdict;
+use super::run::{EarlierAnswers, Evidence, Run, Spent};
 use super::{ModelSide, Rejection, apart_if_long, upstream};
-use crate::gateway::evidence::Offered;
 use crate::gateway::injection::replace_results;
 use crate::now;
 
 /// Beyond this many in one conversation, a write stays in doubt without asking the store.
 const DOUBTS_LOOKED_UP: usize = 64;
+const RUN_HEADER: header::HeaderName = header::HeaderName::from_static("candor-run");
+const CREDENTIALS: [&str; 4] = ["authorization", "x-api-key", "api-key", "candor-key"];
 
 pub(super) struct Exchange {
     side: Arc<ModelSide>,
     api: Api,
     body: Bytes,
-    conversation: Transcript,
-    offered: Offered,
-    progress: Progress,
-    asked: Asked,
+    run: Run,
     spent: Spent,
     credentials: Vec<Secret>,
     /// Whether a later request may name its reply in place of repeating it.
@@ -60,8 +58,10 @@ impl Exchange {
         } else if request.get("background") == Some(&Value::Bool(true)) {
             return Err("a reply in the background cannot be checked; leave out `background`".to_owned());
         }
-        let text = |request: &Value, at: &str| Some(request.pointer(at)?.as_str()?.to_owned());
-        let earlier = text(&request, "/previous_response_id").map(|id| side.replies.get(&id));
+        let earlier = request
+            .get("previous_response_id")
+            .and_then(Value::as_str)
+            .map(|id| side.replies.get(&id.to_owned()));
         let read = |request: &Value| {
             let earlier = earlier.iter().flatten().next().map(|earlier| Transcript::clone(earlier));
             side.settings.rules.read(earlier, request).map_err(|error| error.to_string())
@@ -72,43 +72,14 @@ impl Exchange {
         {
             (conversation, body) = (read(&request)?, request.to_string().into());
         }
-        let formats = [
-            "/response_format/type",
-            "/text/format/type",
-            "/output_config/format/type",
-            "/output_format/type",
-        ];
-        let asked = Asked {
-            price: text(&request, "/model").and_then(|model| candor_wire::price(&model)),
-            wants_json: formats
-                .iter()
-                .filter_map(|at| text(&request, at))
-                .any(|kind| kind.starts_with("json")),
-            is_unseen: conversation.has_unseen_parts() || matches!(earlier, Some(None)),
-        };
-        let progress = Progress::of(&conversation);
-        let spent = (progress.tool_calls > 0).then(|| side.spent.get(&progress.key_after(&[]))).flatten();
+        let is_kept_upstream = api == Api::Responses && request.get("store") != Some(&Value::Bool(false));
+        let run = Run::new(side.settings.clone(), conversation, request, matches!(earlier, Some(None)));
+        let spent = run.calls().next().and_then(|_| side.spent.get(&run.key(&[])));
         let spent =
             spent.unwrap_or_else(|| Spent { started_at: now(), turns: Vec::new(), is_recorded: false });
         let credential = |name| Some(Secret::new(head.headers.get(name)?.to_str().ok()?));
-        let credentials = ["authorization", "x-api-key", "api-key", "candor-key"]
-            .into_iter()
-            .filter_map(credential)
-            .collect();
-        let is_kept_upstream = api == Api::Responses && request.get("store") != Some(&Value::Bool(false));
-        let offered = Offered::take_from(&mut request);
-        Ok(Self {
-            side,
-            api,
-            body,
-            conversation,
-            offered,
-            progress,
-            asked,
-            spent,
-            credentials,
-            is_kept_upstream,
-        })
+        let credentials = CREDENTIALS.into_iter().filter_map(credential).collect();
+        Ok(Self { side, api, body, run, spent, credentials, is_kept_upstream })
     }
 
     pub async fn guard(mut self, head: &Parts) -> Result<Response, Rejection> {
@@ -125,15 +96,11 @@ impl Exchange {
         let mut response = response?;
         // A client would follow a redirect, and get its answer round the guard.
         if response.status().is_redirection() {
-            return Err(upstream::failed(
-                StatusCode::BAD_GATEWAY,
-                &"it redirects; put the new address in [gateway]",
-            ));
+            return Err(upstream::bad_gateway("it redirects; put the new address in [gateway]"));
         } else if !response.status().is_success() {
             return Ok(upstream::relay(response));
         }
-        let (status, headers) =
-            (response.status(), upstream::end_to_end(std::mem::take(response.headers_mut())));
+        let (status, headers) = upstream::take_head(&mut response);
         let body = upstream::read(response).await?;
         let reply = self.buffered(&headers, &body)?;
         let Some(told) = self.judge(&reply, evidence?).await? else {
@@ -141,10 +108,7 @@ impl Exchange {
         };
         let body = match &told.notice {
             _ if told.refusal.is_some() => return Ok(self.refuse(told)),
-            Some(notice) => reply
-                .with_notice(notice)
-                .map_err(|error| upstream::failed(StatusCode::BAD_GATEWAY, &error))?
-                .into(),
+            Some(notice) => reply.with_notice(notice).map_err(upstream::bad_gateway)?.into(),
             None => body,
         };
         Ok((status, headers, told.headers, body).into_response())
@@ -158,8 +122,7 @@ impl Exchange {
         if !response.status().is_success() {
             return Ok(upstream::relay(response));
         }
-        let (status, headers) =
-            (response.status(), upstream::end_to_end(std::mem::take(response.headers_mut())));
+        let (status, headers) = upstream::take_head(&mut response);
         if !is_stream(&headers) {
             let body = upstream::read(response).await?;
             let told = self.look_at(&headers, &body).await.map(|told| told.headers);
@@ -198,10 +161,7 @@ impl Exchange {
     }
 
     async fn stop_at_limit(&mut self) -> Result<Option<Told>, Rejection> {
-        let limits = self.side.settings.limits;
-        let Some(limit) = limit_before_turn(limits, &self.progress, &self.spent.turns, self.asked) else {
-            return Ok(None);
-        };
+        let Some(limit) = self.run.limit_before_turn(&self.spent.turns) else { return Ok(None) };
         let evidence = self.evidence().await?;
         self.end(Verdict::refusal(&evidence, limit), evidence).await.map(Some)
     }
@@ -211,40 +171,21 @@ impl Exchange {
     }
 
     async fn evidence_with(&self, answers: EarlierAnswers) -> Result<Evidence, Rejection> {
-        let gather = |states: &BTreeMap<_, _>| {
-            let gather = || {
-                Evidence::gather(
-                    &self.side.settings,
-                    &self.conversation,
-                    &self.offered,
-                    &self.progress,
-                    states,
-                    answers,
-                )
-            };
-            apart_if_long(self.conversation.text_bytes(), gather)
-        };
+        let bytes = self.run.transcript.text_bytes();
+        let gather = |states: &BTreeMap<_, _>| apart_if_long(bytes, || self.run.evidence(states, answers));
         let mut states = BTreeMap::new();
         let evidence = gather(&states);
         for doubt in evidence.doubts.values().take(DOUBTS_LOOKED_UP) {
-            states.insert(
-                doubt.run.clone(),
-                self.side.journal.write_state(&doubt.run).await.map_err(store_failed)?,
-            );
+            let state = self.side.journal.write_state(&doubt.run).await.map_err(store_failed)?;
+            states.insert(doubt.run.clone(), state);
         }
         Ok(if states.is_empty() { evidence } else { gather(&states) })
     }
 
     fn buffered<'b>(&self, headers: &HeaderMap, body: &'b [u8]) -> Result<Buffered<'b>, Rejection> {
-        let read = || {
-            if is_stream(headers) {
-                Buffered::streamed(self.api, body)
-            } else {
-                Buffered::whole(self.api, body)
-            }
-        };
-        let reply = apart_if_long(body.len(), read)
-            .map_err(|error| upstream::failed(StatusCode::BAD_GATEWAY, &error))?;
+        let read: fn(Api, &'b [u8]) -> _ =
+            if is_stream(headers) { Buffered::streamed } else { Buffered::whole };
+        let reply = apart_if_long(body.len(), || read(self.api, body)).map_err(upstream::bad_gateway)?;
         if let Err(Unusable::Failed { retryable, message }) = &reply.decoded().reply {
             // SDKs retry a 502 and not a 400.
             let status = if *retryable { StatusCode::BAD_GATEWAY } else { StatusCode::BAD_REQUEST };
@@ -266,16 +207,10 @@ impl Exchange {
         if is_added {
             evidence = self.evidence().await?;
         }
-        let judge = Judge {
-            settings: &side.settings,
-            progress: &self.progress,
-            asked: self.asked,
-            has_unread_parts: self.conversation.has_unread_parts(),
-        };
-        let mut verdict = judge.reply(&mut evidence, decoded.reply.as_ref());
+        let mut verdict = self.run.judge(&mut evidence, decoded.reply.as_ref());
         if verdict.as_ref().is_some_and(|verdict| verdict.rejected.is_some()) {
             evidence = self.evidence_with(EarlierAnswers::Checked).await?;
-            verdict = judge.reply(&mut evidence, decoded.reply.as_ref());
+            verdict = self.run.judge(&mut evidence, decoded.reply.as_ref());
         }
         let told = match verdict {
             Some(verdict) => Some(self.end(verdict, evidence).await?),
@@ -283,18 +218,14 @@ impl Exchange {
         };
         let Ok(reply) = &decoded.reply else { return Ok(told) };
         if !reply.tool_calls.is_empty() {
-            side.spent.insert(
-                self.progress.key_after(&reply.tool_calls),
-                self.spent.clone(),
-                self.spent.turns.len(),
-            );
+            side.spent.insert(self.run.key(&reply.tool_calls), self.spent.clone(), self.spent.turns.len());
         }
-        if let Some(id) = buffered.id().filter(|_| self.is_kept_upstream && !self.asked.is_unseen) {
+        if let Some(id) = buffered.id().filter(|_| self.is_kept_upstream && !self.run.is_unseen) {
             if !is_added {
-                self.conversation.push_reply(Reply::new(&reply.text, reply.tool_calls.clone()));
+                self.run.transcript.push_reply(Reply::new(&reply.text, reply.tool_calls.clone()));
             }
-            let weight = self.conversation.text_bytes() + 256 * self.conversation.turns().len();
-            side.replies.insert(id.to_owned(), Arc::new(std::mem::take(&mut self.conversation)), weight);
+            let weight = self.run.transcript.text_bytes() + 256 * self.run.transcript.turns().len();
+            side.replies.insert(id.to_owned(), Arc::new(std::mem::take(&mut self.run.transcript)), weight);
         }
         Ok(told)
     }
@@ -308,8 +239,8 @@ impl Exchange {
             Api::Responses => json!({"input": reply.native}),
             Api::Anthropic | Api::ChatCompletions => json!([{"role": "assistant", "content": reply.native}]),
         };
-        let longer = self.side.settings.rules.read(Some(self.conversation.clone()), &turn);
-        longer.map(|longer| self.conversation = longer).is_ok()
+        let longer = self.side.settings.rules.read(Some(self.run.transcript.clone()), &turn);
+        longer.map(|longer| self.run.transcript = longer).is_ok()
     }
 
     async fn end(&mut self, verdict: Verdict, evidence: Evidence) -> Result<Told, Rejection> {
@@ -319,12 +250,10 @@ impl Exchange {
         let is_recorded = self.spent.is_recorded;
         self.spent.is_recorded |= self.side.settings.observe && refusal.is_some();
         if !is_recorded {
-            let (title, credentials) = (self.progress.question.clone(), self.credentials.clone());
+            let (title, credentials) = (self.run.question.clone(), self.credentials.clone());
             let ended = Ended { title, spent: self.spent.clone(), evidence, verdict, credentials };
             let id = self.side.journal.record(ended).await.map_err(store_failed)?;
-            headers.extend(
-                HeaderValue::try_from(id).map(|id| (header::HeaderName::from_static("candor-run"), id)),
-            );
+            headers.extend(HeaderValue::from_str(&id).map(|id| (RUN_HEADER, id)));
         }
         Ok(Told { headers, refusal, notice })
     }
@@ -338,9 +267,9 @@ impl Exchange {
     fn usage(&self, decoded: &Decoded) -> Usage {
         let tokens = decoded.tokens.unwrap_or_else(|| {
             let output = decoded.reply.as_ref().map_or(0, |reply| reply.text.len() as u64 / 4);
-            Tokens { input: self.conversation.text_bytes() as u64 / 4, output, cache_read: 0, cache_write: 0 }
+            Tokens { input: self.run.transcript.text_bytes() as u64 / 4, output, ..Tokens::default() }
         });
-        let cost = self.asked.price.map(|price| price.cost(self.api, tokens));
+        let cost = self.run.price.map(|price| price.cost(tokens));
         Usage::new(tokens.input, tokens.output, cost, decoded.tokens.is_none())
     }
 }
@@ -351,8 +280,6 @@ fn is_stream(headers: &HeaderMap) -> bool {
 
 fn store_failed(error: Error) -> Rejection {
     tracing::error!(%error, "a write in doubt could not be looked up or recorded");
-    Rejection(
-        StatusCode::SERVICE_UNAVAILABLE,
-        "the store is not available; the gateway's log has the cause".to_owned(),
-    )
+    let reason = "the store is not available; the gateway's log has the cause";
+    Rejection(StatusCode::SERVICE_UNAVAILABLE, reason.to_owned())
 }

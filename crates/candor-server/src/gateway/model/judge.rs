@@ -2,15 +2,14 @@
 
 use candor::external::WriteState;
 use candor::text::excerpt;
-use candor::{Claims, Class, Draft, Ending, Gap, Limits, MODEL, Outcome, Policy, Review, Usage, review};
+use candor::{Claims, Class, Draft, Ending, Gap, MODEL, Outcome, Policy, Review, Usage, review};
 use candor_core::limits::{Budget, TokenPrice};
 use candor_core::review::FAULTS_SHOWN;
-use candor_wire::{Price, Reply, ToolCall, Unusable};
+use candor_wire::{Reply, ToolCall, Unusable};
 use serde_json::Value;
 
-use super::run::{Doubt, Evidence, Progress};
+use super::run::{Doubt, Evidence, Run};
 use crate::gateway::evidence::{arguments_of, as_prose, tame};
-use crate::gateway::settings::Settings;
 
 /// How a run ends.
 pub struct Verdict {
@@ -41,62 +40,40 @@ impl Verdict {
     pub fn message(&self) -> Option<String> {
         let claims = self.rejected.iter().flat_map(Draft::unsupported).take(FAULTS_SHOWN);
         let claims: String = claims.map(|claim| format!("\nUnsupported: {claim}")).collect();
-        let advice = self.doubt.iter().map(|doubt| {
-            format!(
-                "\nThen record what you found: candor runs resolve {} --applied, or --not-applied",
-                doubt.run
-            )
+        let advice = self.doubt.iter().map(|Doubt { run, .. }| {
+            format!("\nThen record what you found: candor runs resolve {run} --applied, or --not-applied")
         });
         Some(format!("{}{claims}{}", self.ending.message()?, advice.collect::<String>()))
     }
 }
 
-/// What a request says of the answer that it wants.
-#[derive(Clone, Copy)]
-pub struct Asked {
-    pub price: Option<Price>,
-    pub wants_json: bool,
-    /// Part of its history is known to the provider alone.
-    pub is_unseen: bool,
-}
+impl Run {
+    /// The limit that forbids another turn, after those that cost `spent`, if one does.
+    pub fn limit_before_turn(&self, spent: &[Usage]) -> Option<Gap> {
+        let price = self.price.map(|usd| TokenPrice { input: usd.input / 1e6, output: usd.output / 1e6 });
+        let usage = spent.iter().copied().fold(Usage::NONE, Usage::plus);
+        match Budget::after(self.settings.limits, self.model_turns(), usage).take_turn(0, 1, price) {
+            Ok(_) => self.limit_on_calls(&[]),
+            Err(limit) => Some(Gap::new(MODEL, Class::Limit, limit.detail())),
+        }
+    }
 
-/// The limit that forbids another turn, if one does.
-pub fn limit_before_turn(limits: Limits, progress: &Progress, spent: &[Usage], asked: Asked) -> Option<Gap> {
-    let price = asked.price.map(|price| TokenPrice { input: price.input / 1e6, output: price.output / 1e6 });
-    let mut budget =
-        Budget::after(limits, progress.model_turns, spent.iter().copied().fold(Usage::NONE, Usage::plus));
-    let limit =
-        budget.take_turn(0, 1, price).err().map(|limit| Gap::new(MODEL, Class::Limit, limit.detail()));
-    limit.or_else(|| limit_on_calls(limits, progress.tool_calls))
-}
+    fn limit_on_calls(&self, more: &[ToolCall]) -> Option<Gap> {
+        let mut budget = Budget::after(self.settings.limits, 0, Usage::NONE);
+        let limit = self.calls().chain(more).find_map(|_| budget.take_tool_call().err())?;
+        Some(Gap::new(MODEL, Class::Limit, limit.detail()))
+    }
 
-fn limit_on_calls(limits: Limits, calls: usize) -> Option<Gap> {
-    let mut budget = Budget::after(limits, 0, Usage::NONE);
-    let limit = (0..calls).find_map(|_| budget.take_tool_call().err())?;
-    Some(Gap::new(MODEL, Class::Limit, limit.detail()))
-}
-
-pub struct Judge<'a> {
-    pub settings: &'a Settings,
-    pub progress: &'a Progress,
-    pub asked: Asked,
-    /// The model was shown an image, a file or a search that is not text to us.
-    pub has_unread_parts: bool,
-}
-
-impl Judge<'_> {
     /// `None` if the reply is no answer yet, and may go on as it is.
-    pub fn reply(&self, evidence: &mut Evidence, reply: Result<&Reply, &Unusable>) -> Option<Verdict> {
+    pub fn judge(&self, evidence: &mut Evidence, reply: Result<&Reply, &Unusable>) -> Option<Verdict> {
         let reply = match reply {
             Ok(reply) => reply,
             // The client sends this one back for the provider's own tools to go on.
             Err(Unusable::Stopped(reason)) if reason == "pause_turn" => return None,
             Err(unusable) => {
                 let class = if *unusable == Unusable::Truncated { Class::Limit } else { Class::Permanent };
-                return Some(Verdict::refusal(
-                    evidence,
-                    Gap::new(MODEL, class, excerpt(&unusable.to_string(), 300)),
-                ));
+                let reason = Gap::new(MODEL, class, excerpt(&unusable.to_string(), 300));
+                return Some(Verdict::refusal(evidence, reason));
             }
         };
         if let Some(verdict) = reply.tool_calls.iter().find_map(|call| self.repeat(evidence, call)) {
@@ -108,16 +85,11 @@ impl Judge<'_> {
             return Some(self.answer(evidence, answers.join("\n\n"), true));
         }
         if !reply.tool_calls.is_empty() {
-            let limit =
-                limit_on_calls(self.settings.limits, self.progress.tool_calls + reply.tool_calls.len());
-            return limit.map(|limit| Verdict::refusal(evidence, limit));
+            return self.limit_on_calls(&reply.tool_calls).map(|limit| Verdict::refusal(evidence, limit));
         }
-        let data = self.asked.wants_json.then(|| serde_json::from_str::<Value>(&reply.text).ok()).flatten();
-        Some(self.answer(
-            evidence,
-            data.as_ref().map_or_else(|| reply.text.clone(), as_prose),
-            data.is_some(),
-        ))
+        let data = self.wants_json.then(|| serde_json::from_str::<Value>(&reply.text).ok()).flatten();
+        let text = data.as_ref().map_or_else(|| reply.text.clone(), as_prose);
+        Some(self.answer(evidence, text, data.is_some()))
     }
 
     /// Withholds a call that could apply a write twice.
@@ -149,7 +121,7 @@ impl Judge<'_> {
         let mut notices: Vec<Gap> =
             open().map(|doubt| Gap::new(&doubt.seen.call.tool, Class::Missing, waiting)).collect();
         let (claims, ledger) = (self.settings.claims, evidence.ledger());
-        let unseen = self.asked.is_unseen.then(|| {
+        let unseen = self.is_unseen.then(|| {
             let reason = "the answer cannot be checked, since the provider holds part of the conversation that the gateway has not seen";
             Gap::new(MODEL, Class::Missing, reason)
         });
@@ -160,7 +132,7 @@ impl Judge<'_> {
         let Review { draft, .. } = review(text.into(), &ledger, &contract, Policy::new(&evidence.facts));
         let rejected = draft.text().is_none().then(|| draft.clone());
         notices.extend(unseen);
-        if rejected.is_some() && self.has_unread_parts {
+        if rejected.is_some() && self.transcript.has_unread_parts() {
             let reason = "the answer may rest on an image, a file or a provider's search, which the gateway cannot read";
             notices.push(Gap::new(MODEL, Class::Missing, reason));
         }
@@ -169,11 +141,8 @@ impl Judge<'_> {
             let known = ledger.gaps();
             let mut reasons: Vec<Gap> =
                 ending.gaps().iter().filter(|gap| !known.contains(gap)).cloned().collect();
-            reasons.push(Gap::new(
-                MODEL,
-                Class::Missing,
-                "the answer is partial, and as structured data has no place for a notice",
-            ));
+            let reason = "the answer is partial, and as structured data has no place for a notice";
+            reasons.push(Gap::new(MODEL, Class::Missing, reason));
             ending = Ending::refuse(&ledger, reasons);
         }
         Verdict { ending, rejected, doubt: None }

@@ -2,26 +2,33 @@
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use candor::external::WriteState;
 use candor::{Effect, Facts, Fault, Ledger, Record, Usage};
-use candor_wire::{Content, ToolCall, Transcript, Turn};
-use serde_json::json;
+use candor_wire::{Content, Price, ToolCall, Transcript, Turn};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::gateway::evidence::{self, Offered, Seen};
 use crate::gateway::settings::Settings;
 
-/// Where the run stands, which is quick to tell.
-pub struct Progress {
-    /// The index of its first turn after the user's.
-    start: usize,
+/// Where each API asks for structured output.
+const FORMATS: [&str; 4] = ["/response_format", "/text/format", "/output_config/format", "/output_format"];
+
+/// A run, as its latest request shows it.
+pub struct Run {
+    pub settings: Arc<Settings>,
+    pub transcript: Transcript,
+    offered: Offered,
+    /// The request's turns after the user's.
+    span: Range<usize>,
     pub question: String,
-    pub model_turns: u32,
-    pub tool_calls: usize,
-    /// No framework names its runs, so one is known by its question and its calls.
-    identity: DefaultHasher,
+    pub price: Option<Price>,
+    pub wants_json: bool,
+    /// Part of its history is known to the provider alone.
+    pub is_unseen: bool,
 }
 
 /// What a conversation does not show of its run.
@@ -33,44 +40,11 @@ pub struct Spent {
     pub is_recorded: bool,
 }
 
-impl Progress {
-    pub fn of(conversation: &Transcript) -> Self {
-        let turns = conversation.turns();
-        let asked = (0..turns.len()).rev().find_map(|index| Some((index + 1, question_at(turns, index)?)));
-        let (start, question) = asked.unwrap_or((0, ""));
-        let mut progress = Self {
-            start,
-            question: question.to_owned(),
-            model_turns: 0,
-            tool_calls: 0,
-            identity: DefaultHasher::new(),
-        };
-        question.hash(&mut progress.identity);
-        for (index, turn) in turns.iter().enumerate().skip(start) {
-            progress.model_turns += u32::from(conversation.opens_reply(index));
-            if let Content::Call(call) = &turn.content {
-                progress.tool_calls += 1;
-                (&call.id, &call.name).hash(&mut progress.identity);
-            }
-        }
-        progress
-    }
-
-    /// The run's key, once it has also made these calls.
-    pub fn key_after(&self, calls: &[ToolCall]) -> u64 {
-        let mut identity = self.identity.clone();
-        calls.iter().for_each(|call| (&call.id, &call.name).hash(&mut identity));
-        identity.finish()
-    }
-}
-
 /// Text that shares a message with tool results is a framework's reminder, and begins no new run.
 fn question_at(turns: &[Turn], index: usize) -> Option<&str> {
     let Turn { content: Content::User(text), message, .. } = turns.get(index)? else { return None };
-    let is_reminder = index
-        .checked_sub(1)
-        .and_then(|last| turns.get(last))
-        .is_some_and(|last| last.result().is_some() && last.message == *message);
+    let last = turns.get(..index)?.last();
+    let is_reminder = last.is_some_and(|last| last.result().is_some() && last.message == *message);
     (!is_reminder).then_some(text)
 }
 
@@ -98,6 +72,7 @@ pub enum EarlierAnswers {
     Checked,
 }
 
+#[derive(Default)]
 pub struct Evidence {
     pub facts: Facts,
     /// Whether a call succeeded before this run.
@@ -108,38 +83,55 @@ pub struct Evidence {
     pub doubts: BTreeMap<(String, Option<String>), Doubt>,
 }
 
-impl Evidence {
+impl Run {
+    /// `is_cut` says that the request carries on from a reply that we have not seen.
+    pub fn new(settings: Arc<Settings>, transcript: Transcript, mut request: Value, is_cut: bool) -> Self {
+        let turns = transcript.turns();
+        let asked = (0..turns.len()).rev().find_map(|index| Some((index + 1, question_at(turns, index)?)));
+        let (start, question) = asked.unwrap_or((0, ""));
+        let (span, question) = (start..turns.len(), question.to_owned());
+        let format = |at: &&str| request.pointer(at)?.get("type")?.as_str();
+        let wants_json = FORMATS.iter().filter_map(format).any(|kind| kind.starts_with("json"));
+        let price = request.get("model").and_then(Value::as_str).and_then(candor_wire::price);
+        let (offered, is_unseen) =
+            (Offered::take_from(&mut request), is_cut || transcript.has_unseen_parts());
+        Self { settings, transcript, offered, span, question, price, wants_json, is_unseen }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.transcript.turns().get(self.span.clone()).into_iter().flatten().filter_map(Turn::call)
+    }
+
+    pub fn model_turns(&self) -> u32 {
+        self.span.clone().map(|at| u32::from(self.transcript.opens_reply(at))).sum()
+    }
+
+    /// No framework names its runs, so one is known by its question and its calls, with `more` to come.
+    pub fn key(&self, more: &[ToolCall]) -> u64 {
+        let mut key = DefaultHasher::new();
+        self.question.hash(&mut key);
+        self.calls().chain(more).for_each(|call| (&call.id, &call.name).hash(&mut key));
+        key.finish()
+    }
+
     /// `states` is what the store says of the doubts that an earlier look found.
-    pub fn gather(
-        settings: &Settings,
-        conversation: &Transcript,
-        offered: &Offered,
-        progress: &Progress,
-        states: &BTreeMap<String, WriteState>,
-        answers: EarlierAnswers,
-    ) -> Self {
-        let mut evidence = Self {
-            facts: Facts::new(),
-            has_earlier_success: false,
-            calls: Vec::new(),
-            doubts: BTreeMap::new(),
-        };
-        let (turns, mut round, mut doubted) = (conversation.turns(), 0, 0);
-        let mut question = "";
+    pub fn evidence(&self, states: &BTreeMap<String, WriteState>, answers: EarlierAnswers) -> Evidence {
+        let Self { settings, transcript, offered, span, .. } = self;
+        let (mut evidence, turns) = (Evidence::default(), transcript.turns());
+        let (mut question, mut round, mut doubted) = ("", 0, 0);
         for (index, turn) in turns.iter().enumerate() {
             question = question_at(turns, index).unwrap_or(question);
             if let (Content::Assistant(text), EarlierAnswers::Checked) = (&turn.content, answers) {
                 evidence.facts.answered(text);
             }
-            let is_in_this_run = index >= progress.start;
-            round += u32::from(is_in_this_run && conversation.opens_reply(index));
-            let mut seen = settings.rules.observe(conversation, offered, turn);
+            let is_in_this_run = index >= span.start;
+            round += u32::from(is_in_this_run && transcript.opens_reply(index));
+            let mut seen = settings.rules.observe(transcript, offered, turn);
             if let Some(seen) = &mut seen {
                 seen.call.round = round;
                 if seen.call.is_in_doubt() {
                     (doubted, seen.call.effect) = (doubted + 1, Effect::Write);
-                    let derived = || run_for(settings, conversation, question, turn, doubted);
-                    let run = seen.run.clone().unwrap_or_else(derived);
+                    let run = seen.run.clone().unwrap_or_else(|| self.id_for(question, turn, doubted));
                     let state = states.get(&run).copied().unwrap_or(WriteState::NoSuchRun);
                     let key = settings.rules.write_key(&seen.call.tool, &seen.call.arguments);
                     evidence.doubts.insert(key, Doubt { run, seen: seen.clone(), state, is_in_this_run });
@@ -155,6 +147,17 @@ impl Evidence {
         evidence
     }
 
+    /// An ID that every later request of the conversation leads to again, since none of them carries one.
+    fn id_for(&self, question: &str, turn: &Turn, ordinal: u32) -> String {
+        let call = turn.result().map(|result| json!([self.transcript.call_of(result), result.text]));
+        let mut bytes = [0; 16];
+        let digest = Sha256::digest(json!([self.settings.name, question, call, ordinal]).to_string());
+        bytes.iter_mut().zip(digest).for_each(|(byte, from)| *byte = from);
+        uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string()
+    }
+}
+
+impl Evidence {
     pub fn ledger(&self) -> Ledger {
         let mut ledger = Ledger::empty();
         self.calls.iter().for_each(|seen| ledger.push(seen.call.clone()));
@@ -172,19 +175,4 @@ fn settle(call: &mut Record, state: WriteState) {
         }
         WriteState::NoSuchRun | WriteState::Underway | WriteState::Unknown => {}
     }
-}
-
-/// An ID that every later request of the conversation leads to again, since none of them carries one.
-fn run_for(
-    settings: &Settings,
-    conversation: &Transcript,
-    question: &str,
-    turn: &Turn,
-    ordinal: u32,
-) -> String {
-    let call = turn.result().map(|result| json!([conversation.call_of(result), result.text]));
-    let mut bytes = [0; 16];
-    let digest = Sha256::digest(json!([settings.name, question, call, ordinal]).to_string());
-    bytes.iter_mut().zip(digest).for_each(|(byte, from)| *byte = from);
-    uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string()
 }

@@ -44,17 +44,11 @@ pub(super) async fn send(
     for ours in [header::HOST, header::COOKIE, header::ACCEPT_ENCODING, KEY_HEADER] {
         headers.remove(ours);
     }
-    let client = side.network.client(&url).map_err(|fault| failed(StatusCode::BAD_GATEWAY, &fault))?;
+    let client = side.network.client(&url).map_err(bad_gateway)?;
     let deadline =
         if settings.observe { OBSERVED_DEADLINE.max(settings.limits.time) } else { settings.limits.time };
-    client
-        .request(head.method.clone(), url)
-        .headers(headers)
-        .body(body)
-        .timeout(deadline)
-        .send()
-        .await
-        .map_err(broken)
+    let request = client.request(head.method.clone(), url).headers(headers).body(body);
+    request.timeout(deadline).send().await.map_err(broken)
 }
 
 fn address(side: &ModelSide, api: Api, head: &Parts) -> Result<Url, Rejection> {
@@ -73,14 +67,18 @@ fn address(side: &ModelSide, api: Api, head: &Parts) -> Result<Url, Rejection> {
     Ok(url)
 }
 
-pub(super) fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
+fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
     HOP_BY_HOP.into_iter().for_each(|name| drop(headers.remove(name)));
     headers
 }
 
+pub(super) fn take_head(response: &mut reqwest::Response) -> (StatusCode, HeaderMap) {
+    (response.status(), end_to_end(std::mem::take(response.headers_mut())))
+}
+
 /// Passes a response on as it arrives. If it breaks off, so does ours.
 pub(super) fn relay(mut response: reqwest::Response) -> Response {
-    let (status, headers) = (response.status(), end_to_end(std::mem::take(response.headers_mut())));
+    let (status, headers) = take_head(&mut response);
     (status, headers, Body::from_stream(response.bytes_stream().map_err(unanswered))).into_response()
 }
 
@@ -88,7 +86,7 @@ pub(super) async fn read(mut response: reqwest::Response) -> Result<Bytes, Rejec
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(broken)? {
         if body.len() + chunk.len() > MAX_REPLY_BYTES {
-            return Err(failed(StatusCode::BAD_GATEWAY, &"its reply is larger than 64 MiB"));
+            return Err(bad_gateway("its reply is larger than 64 MiB"));
         }
         body.extend_from_slice(&chunk);
     }
@@ -98,6 +96,10 @@ pub(super) async fn read(mut response: reqwest::Response) -> Result<Bytes, Rejec
 fn broken(error: reqwest::Error) -> Rejection {
     let status = if error.is_timeout() { StatusCode::GATEWAY_TIMEOUT } else { StatusCode::BAD_GATEWAY };
     failed(status, &unanswered(error))
+}
+
+pub(super) fn bad_gateway(why: impl std::fmt::Display) -> Rejection {
+    failed(StatusCode::BAD_GATEWAY, &why)
 }
 
 /// `why` is logged, so it must not be the provider's own words, which may echo the credential.
