@@ -5,6 +5,7 @@ mod asking;
 mod configuration;
 mod custom_graph;
 mod guard;
+mod house_rules;
 mod journal;
 mod lab;
 #[cfg(feature = "mcp")]
