@@ -2,7 +2,6 @@
 #![warn(missing_docs)]
 
 use std::sync::Arc;
-use std::time::Duration;
 
 mod database;
 mod error;
@@ -33,9 +32,6 @@ pub use stats::{FailureCount, Period, Stats};
 
 use error::Result;
 use statement::{Row, Statement, Write, Written};
-
-/// How long to wait for a connection or a lock.
-const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The journals of all runs. Any number of processes can share one; a clone shares its connections.
 #[derive(Debug, Clone)]

@@ -10,9 +10,8 @@ use sqlx::{
     TypeInfo,
 };
 
-use crate::PATIENCE;
 use crate::error::{Result, StoreError};
-use crate::statement::{Dialect, Param, Row, Statement, Write, Written, sql};
+use crate::statement::{Dialect, PATIENCE, Param, Row, Statement, Write, Written, sql};
 
 pub(crate) const DIALECT: Dialect = Dialect {
     now: "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",

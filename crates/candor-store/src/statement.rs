@@ -1,12 +1,16 @@
 //! Queries and changes as data, so that each database can apply them in its cheapest way.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::{Result, StoreError};
+
+/// How long to wait for a connection or a lock.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 /// What each database says in its own way.
 pub(crate) struct Dialect {

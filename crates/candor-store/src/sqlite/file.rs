@@ -8,8 +8,8 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::{DIALECT, is_busy, run};
 use crate::error::{Result, StoreError};
-use crate::statement::sql;
-use crate::{PATIENCE, schema};
+use crate::schema;
+use crate::statement::{PATIENCE, sql};
 
 pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(

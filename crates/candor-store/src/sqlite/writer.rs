@@ -8,9 +8,8 @@ use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::{blocking, closed, is_busy, lock, run};
-use crate::PATIENCE;
 use crate::error::{Result, StoreError};
-use crate::statement::{Write, Written};
+use crate::statement::{PATIENCE, Write, Written};
 
 /// So that other processes get their turn at the file's lock.
 const WRITES_PER_TRANSACTION: usize = 128;

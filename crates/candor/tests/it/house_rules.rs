@@ -37,6 +37,8 @@ fn read(module: &[String], source: &str, is_module: impl Fn(&Name) -> bool) -> F
             [.., "pub", "use"] | [.., "pub", "(", _, ")", "use"] if starts_path => {
                 file.exports.extend(paths(&mut rest, module.to_vec()));
             }
+            // `pub(in crate::a)` imports nothing.
+            [.., "pub", "(", "in"] => rest = after,
             [.., last] if starts_path && *last != "::" => {
                 file.imports.extend(paths(&mut rest, module.to_vec()))
             }
@@ -196,7 +198,12 @@ fn a_circle_is_found_however_it_is_written() {
         let expected = BTreeSet::from([vec!["a".to_owned(), "b".to_owned()]]);
         assert_eq!(circles(&[root, a, ("b.rs", back)]), expected, "{back}");
     }
-    for innocent in ["// crate::a::A", "const C: &str = \"crate::a::A\";", "use other::a::A;"] {
+    for innocent in [
+        "// crate::a::A",
+        "const C: &str = \"crate::a::A\";",
+        "use other::a::A;",
+        "pub(in crate::a) fn g() {}",
+    ] {
         assert_eq!(circles(&[root, a, ("b.rs", innocent)]), BTreeSet::new(), "{innocent}");
     }
 }
