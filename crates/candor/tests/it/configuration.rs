@@ -50,3 +50,11 @@ fn a_file_saved_on_windows_reads_the_same() {
     let agent = format!("\u{feff}{}", AGENT.replace('\n', "\r\n").replace("GET", "get"));
     Lab::healthy(&agent, vec![look_up(&["Globex"]), say("Globex owes $875.25.")]).ask().ended("complete");
 }
+
+#[test]
+#[cfg(not(feature = "mcp"))]
+fn an_mcp_server_needs_the_feature() {
+    let file = candor::AgentFile::from_text("a.toml", "name = \"a\"\n[[mcp]]\nname = \"crm\"");
+    let message = "a.toml:2: this program was built without MCP; turn on the feature `mcp` of `candor`";
+    assert_eq!(file.unwrap_err().to_string(), message);
+}
