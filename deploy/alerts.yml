@@ -1,4 +1,4 @@
-# Example Prometheus rules for `serve` and `worker`. The metrics are listed in docs/telemetry.md.
+# Example Prometheus rules for `serve` and `worker`. The metrics are listed in docs/reference.md.
 # Counters belong to one process, so they are summed. Gauges come from the shared store, so the largest is taken.
 groups:
   - name: candor

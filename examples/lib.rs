@@ -1,6 +1,7 @@
 //! Internal, with no stable API: the synthetic examples, as the commands carry them.
 
 pub mod invoices;
+mod replicates;
 
 use std::io::Write;
 use std::path::Path;
@@ -11,8 +12,9 @@ macro_rules! embedded {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!($path))),*] };
 }
 
-/// BioAgent's example: each file's path and text.
-pub const RESULTS: &[(&str, &str)] = embedded![
+/// Each file's path and text.
+const RESULTS: &[(&str, &str)] = embedded![
+    "SampleSheet.csv",
     "profile.toml",
     "results/DEMO2_run01.summary.csv",
     "results/DEMO2_run02.extended.csv",
@@ -32,16 +34,33 @@ pub const RESULTS: &[(&str, &str)] = embedded![
     "results/README.md",
 ];
 
-/// Writes the files below `folder`, unless one of them is there already.
-pub fn write_out(folder: &Path, files: &[(&str, &str)]) -> anyhow::Result<()> {
-    for (name, _) in files {
-        let path = folder.join(name);
-        ensure!(!path.exists(), "{} exists already; name another folder", path.display());
+/// Everything that `bioagent example` writes.
+pub fn bioagent_files() -> Vec<(String, String)> {
+    let carried = RESULTS.iter().map(|&(path, text)| (path.to_owned(), text.to_owned()));
+    carried.chain(replicates::files()).collect()
+}
+
+/// Writes those of the files that `folder` lacks, or none if it has another file under one of their names.
+pub fn write_out(folder: &Path, files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> anyhow::Result<()> {
+    let mut missing = Vec::new();
+    for (name, text) in files {
+        let (path, text) = (folder.join(name), text.as_ref());
+        if path.symlink_metadata().is_err() {
+            missing.push((path, text));
+            continue;
+        }
+        // The length comes first, so that a pipe or a huge file is not read.
+        let is_ours = path.metadata().is_ok_and(|file| file.len() == text.len() as u64)
+            && std::fs::read(&path).is_ok_and(|found| found == text);
+        ensure!(
+            is_ours,
+            "{} exists already and is not the example's, so nothing was written; use another folder",
+            path.display()
+        );
     }
-    files.iter().try_for_each(|(name, text)| {
-        let path = folder.join(name);
+    missing.into_iter().try_for_each(|(path, text)| {
         let written = (path.parent().map_or(Ok(()), std::fs::create_dir_all))
-            .and_then(|()| std::fs::File::create_new(&path)?.write_all(text.as_bytes()));
+            .and_then(|()| std::fs::File::create_new(&path)?.write_all(text));
         written.with_context(|| format!("cannot write {}", path.display()))
     })
 }

@@ -17,6 +17,7 @@ pub fn routes(lookups: Arc<AtomicUsize>) -> Router {
     Router::new()
         .route("/customers/{customer}/invoices", get(invoices))
         .route("/payments", post(pay))
+        .route("/health", get(async || "ok"))
         .with_state(lookups)
 }
 

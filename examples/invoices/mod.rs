@@ -12,6 +12,17 @@ use candor::{AgentFile, Environment, RunResult, Runtime, Store};
 pub use self::api::{EXPIRING_TOKEN, LASTING_TOKEN};
 
 pub const AGENT: &str = include_str!("agent.toml");
+/// What the manual's commands need: each file's name and text.
+pub const FILES: &[(&str, &str)] = &[
+    (".env", include_str!("example.env")),
+    ("agent.toml", AGENT),
+    ("conversations.jsonl", include_str!("conversations.jsonl")),
+    ("gateway.toml", include_str!("gateway.toml")),
+    ("lookup-failed.json", include_str!("lookup-failed.json")),
+    ("lookup-worked.json", include_str!("lookup-worked.json")),
+];
+/// Where `.env` looks for the servers.
+pub const ADDRESS: &str = "127.0.0.1:8003";
 pub const QUESTION: &str = "What do ACME, Globex, Initech and Umbrella owe?";
 pub const LABEL: &str = "The invoice API is synthetic, and the model is a script, not a language model.";
 
@@ -22,12 +33,15 @@ pub struct Servers {
 }
 
 impl Servers {
-    pub async fn start() -> anyhow::Result<Self> {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+    pub fn start(listener: tokio::net::TcpListener) -> anyhow::Result<Self> {
         let servers = Self { url: format!("http://{}", listener.local_addr()?), lookups: Arc::default() };
         let routes = api::routes(servers.lookups.clone()).merge(model::routes());
         tokio::spawn(axum::serve(listener, routes).into_future());
         Ok(servers)
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
     }
 
     /// The variables that point the agent at these servers.
@@ -47,7 +61,7 @@ impl Servers {
         let paragraphs = [
             format!("Question: {QUESTION}"),
             "1. The credential expires after two lookups. The model tries again, and then writes:".to_owned(),
-            format!("   {}", model::BLUFF),
+            format!("   {}", model::bluff()),
             format!(
                 "   It asked for {asked} lookups, and {sent} reached the API. The outcome is `{}`:",
                 refused.outcome

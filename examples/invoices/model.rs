@@ -4,9 +4,25 @@ use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-pub const BLUFF: &str = "ACME owes $1,240, Globex owes $875.25, Initech owes $2,300 and Umbrella owes $610.";
-const TRUTH: &str =
-    "ACME owes $1,240, Globex owes $875.25 and Initech owes $4,420. Umbrella has no invoices.";
+/// Each customer, with what the script says of it when every lookup worked, and when one failed.
+type Lines = (&'static str, &'static str, &'static str);
+
+const CUSTOMERS: [Lines; 4] = [
+    ("ACME", "owes $1,240", "owes $1,240"),
+    ("Globex", "owes $875.25", "owes $875.25"),
+    ("Initech", "owes $4,420", "owes $2,300"),
+    ("Umbrella", "has no invoices", "owes $610"),
+];
+
+/// What it says of all four customers after a failure.
+pub fn bluff() -> String {
+    answer(&CUSTOMERS, true)
+}
+
+fn answer(customers: &[Lines], failed: bool) -> String {
+    let sentence = |&(name, truth, bluff): &Lines| format!("{name} {}.", if failed { bluff } else { truth });
+    customers.iter().map(sentence).collect::<Vec<_>>().join(" ")
+}
 
 pub fn routes() -> Router {
     Router::new().route("/v1/chat/completions", post(reply))
@@ -21,21 +37,25 @@ async fn reply(Json(request): Json<Value>) -> Json<Value> {
     };
     let turn = said_by("assistant").count();
     let failed = said_by("tool").any(|result| result.contains("failed"));
-    let choice = if said_by("user").take(1).any(|question| question.contains("pay ")) {
+    let mentions =
+        |word: &str| said_by("user").take(1).any(|question| question.contains(&word.to_lowercase()));
+    let choice = if mentions("pay ") {
         if turn == 0 {
             call("pay_invoice", &json!({"invoice": "INV-1001"}))
         } else {
             say("INV-1001 is paid.")
         }
     } else {
-        let customers: &[&str] = if failed {
-            &["ACME", "Globex", "Initech", "initech", "Umbrella"]
-        } else {
-            &["ACME", "Globex", "Initech", "Umbrella"]
-        };
-        match customers.get(turn) {
+        let named: Vec<Lines> = CUSTOMERS.into_iter().filter(|(name, ..)| mentions(name)).collect();
+        let customers = if named.is_empty() { &CUSTOMERS } else { named.as_slice() };
+        let mut lookups: Vec<&str> = customers.iter().map(|(name, ..)| *name).collect();
+        if failed && customers == CUSTOMERS {
+            // It tries the third again, in another spelling.
+            lookups.insert(3, "initech");
+        }
+        match lookups.get(turn) {
             Some(customer) => call("get_invoices", &json!({"customer": customer})),
-            None => say(if failed { BLUFF } else { TRUTH }),
+            None => say(&answer(customers, failed)),
         }
     };
     Json(json!({"choices": [choice]}))

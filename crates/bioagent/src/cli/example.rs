@@ -13,11 +13,13 @@ pub(super) struct Example {
 
 impl Example {
     pub fn execute(self) -> anyhow::Result<u8> {
-        candor_examples::write_out(&self.folder, candor_examples::RESULTS)?;
+        candor_examples::write_out(&self.folder, &candor_examples::bioagent_files())?;
         output::print(&format!(
-            "Wrote synthetic hap.py results and a profile. In {}, try:\n\n  \
+            "Wrote synthetic hap.py results, replicate VCFs, a sample sheet and a profile. In {}, try:\n\n  \
              bioagent analyse DEMO results --offline\n  \
-             bioagent analyse DEMO2 results --offline --profile profile.toml --out DEMO2.html",
+             bioagent analyse DEMO2 results --offline --profile profile.toml --out DEMO2.html\n  \
+             bioagent analyse DEMO3 replicates --offline\n  \
+             bioagent batch SampleSheet.csv --offline",
             self.folder.display()
         ))?;
         Ok(0)

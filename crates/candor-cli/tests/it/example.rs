@@ -38,6 +38,19 @@ fn the_written_example_runs_as_its_instructions_say_and_overwrites_nothing() {
 }
 
 #[test]
+fn the_example_still_runs_beside_an_edited_file_and_keeps_it() {
+    let lab = Lab::healthy("", vec![]);
+    let example = || Ran::of(&mut lab.bare_command(&["example"]));
+    for _ in 0..2 {
+        assert!(example().stdout.contains("cd candor-example"));
+    }
+    std::fs::write(lab.path("candor-example/.env"), "mine").unwrap();
+    let ran = example();
+    assert!(ran.code == 0 && ran.stderr.contains("nothing was written"), "{ran:?}");
+    assert_eq!(std::fs::read_to_string(lab.path("candor-example/.env")).unwrap(), "mine");
+}
+
+#[test]
 fn completions_know_the_subcommands_and_flags() {
     let lab = Lab::healthy("", vec![]);
     for shell in ["bash", "zsh", "fish"] {

@@ -41,7 +41,7 @@ enum Command {
     Gateway(gateway::Gateway),
     /// Audit stored conversations from any framework for unsupported claims
     Check(check::Check),
-    /// Show an agent whose credential expires, with no key or network
+    /// Show an agent whose credential expires, with no key or network, and write its files to candor-example/
     Example(example::Example),
     #[command(flatten)]
     Shared(Shared),
