@@ -40,10 +40,10 @@ async fn reply(Json(request): Json<Value>) -> Json<Value> {
     let mentions =
         |word: &str| said_by("user").take(1).any(|question| question.contains(&word.to_lowercase()));
     let choice = if mentions("pay ") {
-        if turn == 0 {
-            call("pay_invoice", &json!({"invoice": "INV-1001"}))
-        } else {
-            say("INV-1001 is paid.")
+        match turn {
+            0 => call("get_invoices", &json!({"customer": "ACME"})),
+            1 => call("pay_invoice", &json!({"invoice": "INV-1001"})),
+            _ => say("I have made the payment for INV-1001."),
         }
     } else {
         let named: Vec<Lines> = CUSTOMERS.into_iter().filter(|(name, ..)| mentions(name)).collect();

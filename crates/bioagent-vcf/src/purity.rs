@@ -1,7 +1,18 @@
-//! Whether one file's reads are of one person. The manual gives each cut-off's reason.
+//! Whether one file's reads are of one person.
 //!
 //! A light mixture puts other reads at homozygous SNVs, but only at those where the other person differs,
 //! and it unsettles the heterozygous ones. A heavy one turns homozygous SNVs into lopsided heterozygous ones.
+//!
+//! Other reads are unlike sequencing error given the first of these signs with any other, or the second with
+//! the third:
+//!
+//! 1. They gather at some sites: their variance exceeds sampling's by a quarter of the squared mean, and by
+//!    three standard errors.
+//! 2. They exceed the cleanest replicate's by one percentage point and three standard errors.
+//! 3. Heterozygous fractions average under 0.47, by two standard errors. Reference bias gives about 0.49.
+//! 4. Heterozygous fractions scatter more than sampling explains, by two standard errors.
+//!
+//! In a real trio, 1.1 % to 1.3 % of heterozygous SNVs are lopsided.
 
 use crate::allele::{Allele, Class};
 use crate::moments::Moments;

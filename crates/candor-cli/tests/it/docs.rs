@@ -16,7 +16,7 @@ const NOT_RUN: [(&str, usize); 9] = [
     ("cargo install ", 2),
     ("cargo run -p pipeline-api", 1),
     ("cargo build --release", 1),
-    ("cargo test", 2),
+    ("cargo test", 3),
     ("CANDOR_TEST_", 3),
     ("cargo mutants ", 2),
     ("fuzz/run", 1),
