@@ -1,4 +1,6 @@
 //! A synthetic pipeline API, PubMed and model, which answer at once unless the model is told to stall.
+//!
+//! The test kit's server, with a thread and a record for each request, would be what the benchmark measured.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -7,12 +9,11 @@ use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::routing::{any, post};
 use axum::{Json, Router};
+use candor_testkit::{completion, pubmed, say};
 use pipeline_api::Pipeline;
 use serde_json::{Value, json};
 
-const ARTICLE: &str = "<PubmedArticleSet><PubmedArticle><MedlineCitation><PMID>90000001</PMID><Article>\
-    <ArticleTitle>A synthetic paper</ArticleTitle><Abstract><AbstractText>We find that indel errors gather in \
-    homopolymer tracts.</AbstractText></Abstract></Article></MedlineCitation></PubmedArticle></PubmedArticleSet>";
+const FINDING: &str = "We find that indel errors gather in homopolymer tracts.";
 
 #[derive(Default)]
 pub struct Model {
@@ -24,10 +25,12 @@ pub struct Model {
 pub async fn start(model: Arc<Model>) -> anyhow::Result<String> {
     let pipeline = Arc::new(Pipeline::synthetic());
     let hits = async || Json(json!({"esearchresult": {"count": "1", "idlist": ["90000001"]}}));
+    let abstracts =
+        format!("<PubmedArticleSet>{}</PubmedArticleSet>", pubmed::article("90000001", FINDING, ""));
     let router = Router::new()
         .route("/v1/chat/completions", post(reply).with_state(model))
         .route("/eutils/esearch.fcgi", any(hits))
-        .route("/eutils/efetch.fcgi", any(async || ARTICLE))
+        .route("/eutils/efetch.fcgi", any(async move || abstracts))
         .fallback(async move |target: Uri| {
             let (status, body) = pipeline.answer(&target.to_string());
             (StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), Json(body))
@@ -55,8 +58,5 @@ async fn reply(State(model): State<Arc<Model>>, request: String) -> Json<Value> 
     } else {
         json!({"query": "indel calling accuracy homopolymer"})
     };
-    Json(json!({
-        "choices": [{"message": {"role": "assistant", "content": text.to_string()}, "finish_reason": "stop"}],
-        "usage": {"prompt_tokens": 1500, "completion_tokens": 200},
-    }))
+    Json(completion(&say(&text.to_string()), [1500, 200]))
 }

@@ -6,4 +6,5 @@ mod formats;
 mod plots;
 mod refusals;
 mod shared_data;
+mod whole;
 mod wording;

@@ -35,22 +35,10 @@ fn each_cause_has_its_own_advice_and_no_metric() {
 }
 
 #[test]
-fn a_server_that_is_down_gets_the_start_command() {
+fn the_start_command_is_the_labs_own_and_the_address_shows_no_secret() {
     let down = refusal(gap(RUNS, Fault::new(Cause::NotConnected, "")));
-    let report = Report::from(down.clone());
-    check_and_keep("refused", &report);
-    assert_says(&report.markdown(), &["uvicorn api.main:app --port 8000", "`http://localhost:8000`"]);
-    assert!(!report.html().contains("Signature"));
-
     let address = Some("https://ann:hunter2@lab.example/qc?key=hunter2".into());
     let text = markdown(Refusal { start_command: Some("systemctl start pipeline".into()), address, ..down });
     assert_says(&text, &["systemctl start pipeline", "`https://lab.example/qc`"]);
     assert!(!text.contains("uvicorn") && !text.contains("hunter2"));
-}
-
-#[test]
-fn a_file_error_brings_its_own_advice() {
-    let damaged = refusal(Gap::new("read_results", Class::Missing, "a_1.csv, line 3: it is cut off"));
-    let text = markdown(Refusal { address: None, advice: Some("Copy the file again.".into()), ..damaged });
-    assert_says(&text, &["**Result files**: a_1.csv, line 3: it is cut off.", "1. Copy the file again.\n\n"]);
 }

@@ -1,36 +1,11 @@
-use bioagent_qc::{Origin, Run, RunStatus, Source, VariantType};
+use bioagent_qc::{Run, RunStatus, Source, VariantType};
 use bioagent_report::{Analysis, Citation, Literature, Paper, Prose, Report};
 use candor_core::failure::{Cause, Fault};
-use candor_core::outcome::Outcome;
 
 use crate::fixtures::*;
 
 #[test]
-fn sections_come_in_their_order() {
-    let text = markdown(of_indels(&[97_000]));
-    assert!(text.starts_with("## Quality Report: HG002\n"));
-    let titles: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("### ")).collect();
-    assert_eq!(
-        titles.join(", "),
-        "Executive Summary, Concordance Analysis, Reproducibility Analysis, Active Alerts, Literature Context, Recommendations, Data Provenance"
-    );
-    assert_says(
-        &text,
-        &["**Verdict: PASS.**", "No action is needed", "Not tested for drift or control rules"],
-    );
-}
-
-#[test]
-fn a_failure_says_where_by_how_much_and_what_to_do() {
-    assert_says(
-        &markdown(of_indels(&[97_000, 91_000, 97_100])),
-        &[
-            "**Verdict: FAIL.** 1 of 3 runs fails (HG002_run002). The latest, HG002_run003, passes.",
-            "**Indel recall** is 0.9100 in HG002_run002, 0.0400 below its threshold of 0.95. This is marginal.",
-            "#### Likely causes\n\n- **Indels fail while SNVs pass.**",
-            "--stratification",
-        ],
-    );
+fn a_wide_miss_is_not_called_marginal() {
     assert_says(
         &markdown(of_indels(&[80_000])),
         &["0.1500 below its threshold of 0.95. This is not marginal"],
@@ -63,32 +38,6 @@ fn many_runs_stay_short() {
     assert_says(&text, &["to HG002_run064)", "**Downward drift.**", "earlier passing runs are left out"]);
     assert!(text.lines().count() < 140 && !text.contains("HG002_run010"), "{text}");
     assert_says(&report.html(), &[">HG002_run010</td>", "Levey-Jennings", "Sign-off"]);
-}
-
-#[test]
-fn unavailable_is_never_none() {
-    let mut lost = evidence(vec![run("a", 97_000)]);
-    (lost.origin, lost.reproducibility, lost.alerts) =
-        (Origin::Pipeline, Source::Unavailable, Source::Unavailable);
-    let gaps = ["get_reproducibility", "get_active_alerts", "search_pubmed"]
-        .map(|tool| gap(tool, Fault::http(503, "")));
-    let report =
-        Report::from(Analysis { gaps: gaps.into(), literature: Literature::Unavailable, ..analyse(&lost) });
-    check_and_keep("partial", &report);
-    let text = report.markdown();
-    assert_eq!(report.outcome(), Outcome::Partial);
-    assert!(text.starts_with("Notice: this answer is partial. Reproducibility: the service failed"));
-    assert_says(
-        &text,
-        &[
-            "**Verdict: INCOMPLETE.** Reproducibility is unknown. Run a passes. This is not a pass.",
-            "Unavailable. Reproducibility is unknown, since the service failed",
-            "Unavailable. Alerts may be active, but the service failed",
-            "Unavailable. Relevant papers may exist, but the service failed",
-        ],
-    );
-    assert!(["no unresolved", "found nothing", "No action"].iter().all(|phrase| !text.contains(phrase)));
-    assert_says(&report.html(), &["PARTIAL REPORT", "This report is partial"]);
 }
 
 #[test]
