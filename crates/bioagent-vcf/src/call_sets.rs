@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::likeness::Reads;
 use crate::scan::Scanned;
-use crate::screen::{knows, reads};
+use crate::screen::reads;
 use crate::tally::{Tally, pairs};
 
 /// Words of a file's name that tell how late in a pipeline it was written.
@@ -85,28 +85,24 @@ pub fn set_aside(offered: &[Offered], files: &[Scanned], tally: &Tally) -> Vec<O
 }
 
 impl Folder<'_> {
-    /// A file that is named like the largest but for a number is a replicate that went wrong, and stays.
     fn unusable(&self, (offered, file): (&Offered, &Scanned)) -> Option<Aside> {
         if offered.is_named {
             return None;
         }
         let sound = self.files.iter().filter(|(_, file)| file.calls.has_alleles);
-        let is_sibling = sound.clone().any(|(other, _)| differ_by_number(&offered.path, &other.path));
         if !file.calls.has_alleles {
-            return (!is_sibling).then_some(Aside::NoCalls);
+            return Some(Aside::NoCalls);
         }
         let (main, largest) =
             sound.min_by_key(|(file, read)| Reverse((file.is_named, read.calls.alleles)))?;
-        let mut contigs = largest.calls.contigs.keys();
-        let is_elsewhere = !contigs.clone().any(|contig| file.calls.contigs.contains_key(contig));
-        let is_misnamed =
-            differ_by_number(&offered.path, &main.path) && !contigs.any(|contig| knows(file, contig));
+        let is_elsewhere =
+            !largest.calls.contigs.keys().any(|contig| file.calls.contigs.contains_key(contig));
         let kinds = |file: &Scanned| [file.calls.snvs > 0, file.calls.snvs < file.calls.alleles];
         let is_other_type = matches!(
             [kinds(file), kinds(largest)],
             [[true, false], [false, true]] | [[false, true], [true, false]]
         );
-        (is_elsewhere && !is_misnamed || is_other_type).then(|| Aside::OtherPart {
+        (is_elsewhere || is_other_type).then(|| Aside::OtherPart {
             of: main.path.clone(),
             is_large: 20 * file.calls.alleles > largest.calls.alleles,
         })
@@ -143,9 +139,4 @@ fn finality((offered, file): (&Offered, &Scanned), most: u64) -> impl Ord + use<
     let stage = STAGES.iter().find(|(_, words)| has(words)).map_or(0, |&(stage, _)| stage);
     let alleles = file.calls.alleles;
     (offered.is_named, !offered.is_gvcf, 2 * alleles >= most, stage, Reverse(alleles), Reverse(name.len()))
-}
-
-fn differ_by_number(a: &Path, b: &Path) -> bool {
-    let letters = |path: &Path| path.to_string_lossy().replace(|c: char| c.is_ascii_digit(), "");
-    letters(a) == letters(b)
 }

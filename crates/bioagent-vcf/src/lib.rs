@@ -52,7 +52,7 @@ pub use convention::DepthConvention;
 pub use error::{Cause, Error};
 pub use giab::giab_sample;
 pub use regions::Regions;
-pub use sniff::{Kind, Sniffed, sniff};
+pub use sniff::{Kind, Sniffed, digest, sniff};
 pub use warning::Warning;
 
 use scan::Scanned;
@@ -135,6 +135,15 @@ pub fn select(
     };
     comparison.warnings.extend(offered.iter().zip(&asides).find_map(large_part));
     Ok(Selection { comparison: Some(comparison), asides })
+}
+
+/// Whether a file has no passing call. A joint file in which no column fits is not known to lack them.
+pub fn lacks_calls(sample: &str, file: &Offered, column: Option<&str>) -> Result<bool, Error> {
+    let sources = match source::Source::open(sample, column, &file.name, &file.path) {
+        Err(Error::File { cause: Cause::SampleMissing { .. }, .. }) => return Ok(false),
+        source => [source?],
+    };
+    Ok(scan::all(&sources, None, &|_, _| {})?.iter().all(|file| !file.calls.has_alleles))
 }
 
 fn comparison(sample: &str, files: &[Scanned], tally: &Tally, regions: Option<&Regions>) -> Comparison {

@@ -186,7 +186,7 @@ fn regions_without_calls(files: &[Scanned], regions: &Regions) -> Option<Warning
 }
 
 /// Whether the file has a record on the contig, or declares it.
-pub fn knows(file: &Scanned, contig: &[u8]) -> bool {
+fn knows(file: &Scanned, contig: &[u8]) -> bool {
     file.calls.contigs.contains_key(contig)
         || file.source.header.contig_lengths.contains_key(&*String::from_utf8_lossy(contig))
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use sha2::{Digest, Sha256};
+
 use crate::error::{Cause, Error, Fault};
 use crate::header::Header;
 use crate::input::{Compression, Input};
@@ -41,6 +43,28 @@ pub struct Sniffed {
 /// a gzip file that is not BGZF, is found by [`compare`](crate::compare).
 pub fn sniff(path: &Path) -> Result<Sniffed, Error> {
     look(path).map_err(|fault| fault.in_file(path))
+}
+
+/// A hash of the sites and calls in a VCF's first `records`. Its header, annotations and compression leave no
+/// trace in it. `None` for any other file, and for a damaged one.
+pub fn digest(path: &Path, records: usize) -> Option<String> {
+    const ID_QUAL_FILTER_INFO: [usize; 4] = [2, 5, 6, 7];
+    let input = Input::open(path).ok()?;
+    let (mut lines, mut hasher) = (input.lines().ok()?, Sha256::new());
+    // Without a sample column, INFO holds the depths.
+    let left_out =
+        if Header::read(&mut lines).ok()?.samples.is_empty() { &[][..] } else { &ID_QUAL_FILTER_INFO };
+    for _ in 0..records {
+        let Some(line) = lines.next().ok()? else { break };
+        for (_, column) in
+            line.split(|&byte| byte == b'\t').enumerate().filter(|(at, _)| !left_out.contains(at))
+        {
+            hasher.update(column);
+            hasher.update(b"\t");
+        }
+        crate::input::check_expansion(input.bytes, lines.bytes).ok()?;
+    }
+    Some(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 fn look(path: &Path) -> Result<Sniffed, Fault> {

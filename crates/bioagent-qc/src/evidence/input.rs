@@ -1,6 +1,9 @@
 //! The files behind the evidence: those read, those passed over, and those that are copies.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::value::SampleId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -53,13 +56,19 @@ pub struct Skipped {
 }
 
 /// One result that posed as several runs. It counts once.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Copies {
     pub kept: String,
     pub dropped: Vec<String>,
+    /// The runs that a copy would come just after, by its name or by its date.
+    #[serde(default)]
+    pub follows: Vec<String>,
+    /// The latest that a copy records.
+    #[serde(default)]
+    pub date: Option<Timestamp>,
 }
 
-/// A file of this sample that is also another sample's, byte for byte.
+/// A file of this sample whose result or calls are also another sample's.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SharedFile {
     pub path: String,
@@ -67,4 +76,55 @@ pub struct SharedFile {
     pub run: Option<String>,
     pub other_sample: String,
     pub other_path: String,
+}
+
+/// Where a file shows a sample's name.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Naming {
+    #[default]
+    Column,
+    FileName,
+    /// The path of the calls that hap.py was given.
+    Query,
+}
+
+/// One of the sample's files, which names someone else.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Misnamed {
+    pub path: String,
+    /// Empty unless the name is a column's.
+    pub column: String,
+    pub names: String,
+    #[serde(default)]
+    pub by: Naming,
+    /// It holds the sample, and does not fail it.
+    #[serde(default)]
+    pub is_doubt: bool,
+    /// The benchmarked run that it concerns, if not the whole sample.
+    #[serde(default)]
+    pub run: Option<String>,
+}
+
+impl Misnamed {
+    pub(crate) fn sentence(&self, sample: &SampleId) -> String {
+        let Self { path, column, names, .. } = self;
+        match (self.by, self.is_doubt) {
+            (Naming::Column, false) => {
+                format!("The sample column of {path} is {column}, which names {names}, not {sample}.")
+            }
+            (Naming::Column, true) => format!(
+                "The sample column of {path} is {column}, which may be another sample than {sample}. If it is not, give --column {column}."
+            ),
+            (Naming::FileName, _) => format!(
+                "{path} is given for {sample}, and is named for {names}. Give the right file, or rename this one."
+            ),
+            (Naming::Query, false) => {
+                format!("The calls that were benchmarked, {path}, are those of {names}, not {sample}.")
+            }
+            (Naming::Query, true) => {
+                format!("The calls that were benchmarked, {path}, may be those of {names}, not {sample}.")
+            }
+        }
+    }
 }

@@ -9,9 +9,9 @@ mod run;
 use serde::{Deserialize, Serialize};
 
 pub use self::accuracy::{Accuracy, Benchmarker, Counts, Filter, Results, Row, Stratum};
-pub use self::input::{Copies, Format, Input, SharedFile, Skipped};
+pub use self::input::{Copies, Format, Input, Misnamed, Naming, SharedFile, Skipped};
 pub use self::pipeline::{Alert, Alerts, Summary};
-pub use self::replicates::{Misnamed, Pair, Reproducibility};
+pub use self::replicates::{Pair, Reproducibility};
 pub use self::run::{RowProblem, Run, RunInfo, RunOrder, RunStatus};
 use crate::value::SampleId;
 

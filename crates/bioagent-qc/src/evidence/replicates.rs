@@ -3,7 +3,7 @@
 use bioagent_vcf::{Comparison, Measure, Undefined};
 use serde::{Deserialize, Serialize};
 
-use crate::value::{Finite, Ratio, SampleId};
+use crate::value::{Finite, Ratio};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Reproducibility {
@@ -38,21 +38,6 @@ impl Reproducibility {
         let mut suspects =
             self.replicates.iter().filter(|name| at_odds.iter().all(|pair| pair.contains(name)));
         suspects.next().filter(|_| suspects.next().is_none())
-    }
-}
-
-/// One of the sample's VCFs, whose column names someone else.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Misnamed {
-    pub path: String,
-    pub column: String,
-    pub names: String,
-}
-
-impl Misnamed {
-    pub(crate) fn sentence(&self, sample: &SampleId) -> String {
-        let Self { path, column, names } = self;
-        format!("The sample column of {path} is {column}, which names {names}, not {sample}.")
     }
 }
 

@@ -16,6 +16,9 @@ pub enum RunOrder {
     CommandLine,
     CommandLineThenName,
     Name,
+    DateInName,
+    /// By name, though the names hold dates that give no one order.
+    Unclear,
 }
 
 impl fmt::Display for RunOrder {
@@ -25,6 +28,8 @@ impl fmt::Display for RunOrder {
             Self::CommandLine => "as named on the command line",
             Self::CommandLineThenName => "as named on the command line, and by name within a folder",
             Self::Name => "by name, in natural order",
+            Self::DateInName => "by the dates in their names",
+            Self::Unclear => "by name, since the dates in their names give no one order",
         })
     }
 }
@@ -68,12 +73,17 @@ impl fmt::Display for RunStatus {
 }
 
 /// How hap.py was run, from its `runinfo.json`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RunInfo {
     pub version: Option<String>,
     pub truth: Option<String>,
     pub confident_regions: Option<String>,
     pub engine: Option<String>,
+    /// The calls that were benchmarked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
 }
 
 /// Something wrong with a run's rows in the pipeline API. It keeps the run from passing.

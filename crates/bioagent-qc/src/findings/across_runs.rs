@@ -24,8 +24,9 @@ pub(super) fn find(evidence: &Evidence, assessment: &Assessment, filter: Filter)
     };
     if !assessment.runs.is_empty() {
         note(Pattern::SummaryDisagrees, summary_disagreements(evidence, assessment, filter));
-        let copies =
-            integrity::copied_runs(evidence, |name| assessment.runs.iter().any(|run| run.name == name));
+        let copies = integrity::copied_runs(evidence, &assessment.applied.scope, |name| {
+            assessment.runs.iter().any(|run| run.name == name)
+        });
         let observe = |runs: Vec<&String>| Observation::new(runs.clone(), integrity::of_copies(&runs).detail);
         note(Pattern::IdenticalResults, copies.into_iter().map(observe).collect());
     }

@@ -29,7 +29,7 @@ pub(crate) fn find(evidence: &Evidence, assessment: &Assessment, filter: Filter)
     sightings.extend(across_runs::find(evidence, assessment, filter));
     sightings.extend(assessment.reproducibility.iter().flat_map(replicates::find));
     sightings.extend(assessment.reproducibility.iter().flat_map(overlap::find));
-    sightings.extend(replicates::misnamed(evidence));
+    sightings.extend(replicates::misnamed(evidence, assessment));
 
     let mut grouped: BTreeMap<Pattern, Vec<Observation>> = BTreeMap::new();
     for (pattern, observation) in sightings {

@@ -15,9 +15,14 @@ pub(super) fn find(judged: &ReproducibilityAssessment) -> Vec<Sighting> {
         .collect()
 }
 
-pub(super) fn misnamed(evidence: &Evidence) -> impl Iterator<Item = Sighting> {
+pub(super) fn misnamed<'a>(
+    evidence: &'a Evidence,
+    assessment: &'a crate::assessment::Assessment,
+) -> impl Iterator<Item = Sighting> {
     let seen = |file: &Misnamed| Observation::new([&file.path], file.sentence(&evidence.sample));
-    evidence.misnamed.iter().map(move |file| (Pattern::WrongSample, seen(file)))
+    let is_judged =
+        |file: &&Misnamed| file.run.as_ref().is_none_or(|run| !assessment.runs_out_of_scope.contains(run));
+    evidence.misnamed.iter().filter(is_judged).map(move |file| (Pattern::WrongSample, seen(file)))
 }
 
 fn warnings(figures: &Reproducibility) -> impl Iterator<Item = &Warning> {

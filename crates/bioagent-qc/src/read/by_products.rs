@@ -24,6 +24,7 @@ const RESULT_ENDINGS: [&str; 7] =
     ["summary.csv", "extended.csv", "summary.tsv", "summary.txt", "summary.json", REFINED, "runinfo.json"];
 /// Only its name tells it from the summary that `truvari refine` started from.
 pub(super) const REFINED: &str = "refine.variant_summary.json";
+pub(super) const LOG: &str = "a log";
 pub(super) const MERGED_TABLE: &str = "a workflow's merged table, which repeats the results of its call sets";
 
 fn lower_name(path: &Path) -> String {
@@ -37,6 +38,10 @@ pub(super) fn is_log(path: &Path) -> bool {
 
 /// How many of hap.py's tables are printed near the end of a file.
 pub(super) fn printed_tables(path: &Path) -> io::Result<usize> {
+    Ok(formats::count_printed_tables(&log_end(path)?))
+}
+
+pub(super) fn log_end(path: &Path) -> io::Result<String> {
     let metadata = fs::metadata(path)?;
     let mut end = Vec::new();
     // Opening a pipe could wait for ever.
@@ -45,7 +50,7 @@ pub(super) fn printed_tables(path: &Path) -> io::Result<usize> {
         file.seek(SeekFrom::Start(metadata.len().saturating_sub(LOG_END_BYTES)))?;
         file.take(LOG_END_BYTES).read_to_end(&mut end)?;
     }
-    Ok(formats::count_printed_tables(&text::decode(&end)))
+    Ok(text::decode(&end).to_string())
 }
 
 pub(super) fn is_named_like_result(path: &Path) -> bool {
@@ -77,7 +82,7 @@ pub(super) fn by_name(path: &Path) -> Option<&'static str> {
     {
         Some("a ROC table")
     } else if is_log(path) {
-        (!printed_tables(path).is_ok_and(|tables| tables > 0)).then_some("a log")
+        (!printed_tables(path).is_ok_and(|tables| tables > 0)).then_some(LOG)
     } else if name.starts_with("~$") || name.ends_with('~') {
         Some("an editor's temporary file")
     } else {

@@ -8,21 +8,33 @@ use std::sync::{Arc, OnceLock};
 use super::ReadOptions;
 use super::error::ReadError;
 use super::listing::{Bounds, Listing};
+use super::names::folder_name;
 use super::owner::{Id, Trail, named_in};
+use super::runs::fingerprint;
 use super::twins::Twins;
+use crate::evidence::Format;
 use crate::value::SampleId;
 
 /// On either side, in the order of their keys, so that a near miss costs the same in any folder.
 const NEIGHBOURS: usize = 100;
+/// VCFs that differ within so many records are read no further.
+const FIRST_RECORDS: usize = 200;
 
 /// A folder is listed when it is first needed and never again, so a catalog serves one batch or one request.
 pub struct Catalog {
     /// The keys of the batch's IDs.
     pub(super) declared: HashSet<String>,
     paths: BTreeMap<PathBuf, Given>,
-    twins: OnceLock<Twins<Finding>>,
+    results: OnceLock<Twins<Finding>>,
+    calls: OnceLock<Twins<Finding>>,
     /// The IDs that the folders' paths show, by their keys.
-    shown: OnceLock<BTreeMap<String, SampleId>>,
+    shown: OnceLock<BTreeMap<String, Shown>>,
+}
+
+pub(super) struct Shown {
+    pub id: SampleId,
+    /// Each as a folder that was given and the path below it.
+    pub files: Vec<(PathBuf, PathBuf)>,
 }
 
 #[derive(Default)]
@@ -55,7 +67,13 @@ impl Catalog {
 
     pub(super) fn of_paths(paths: &[PathBuf]) -> Self {
         let paths = paths.iter().map(|path| (path.clone(), Given::default())).collect();
-        Self { declared: HashSet::new(), paths, twins: OnceLock::new(), shown: OnceLock::new() }
+        Self {
+            declared: HashSet::new(),
+            paths,
+            results: OnceLock::new(),
+            calls: OnceLock::new(),
+            shown: OnceLock::new(),
+        }
     }
 
     pub(super) fn listing(&self, folder: &Path, options: &ReadOptions) -> Result<Arc<Listing>, ReadError> {
@@ -70,18 +88,61 @@ impl Catalog {
         folders.filter_map(|folder| Some((folder, self.listing(folder, options).ok()?))).collect()
     }
 
-    pub(super) fn twins(&self, options: &ReadOptions) -> &Twins<Finding> {
-        self.twins.get_or_init(|| {
-            let mut files = Vec::new();
-            for (path, given) in self.paths.iter().filter(|(path, _)| path.is_file()) {
-                files.extend(given.to.iter().map(|sample| (path.clone(), Finding::NamedFor(sample.clone()))));
-            }
+    /// The files that hold the result or the calls of `path`, itself included.
+    pub(super) fn twins(
+        &self,
+        path: &Path,
+        format: Format,
+        options: &ReadOptions,
+    ) -> impl Iterator<Item = &(PathBuf, Finding)> {
+        let (twins, content): (_, fn(&Path) -> Option<String>) = if format == Format::Vcf {
+            let look = |path: &Path| bioagent_vcf::digest(path, FIRST_RECORDS);
+            (self.calls.get_or_init(|| Twins::among(self.files(options), look)), |path| {
+                bioagent_vcf::digest(path, usize::MAX)
+            })
+        } else {
+            let look = |path: &Path| fingerprint(path, options.limits.file_bytes);
+            (self.results.get_or_init(|| Twins::among(self.files(options), look)), |_| None)
+        };
+        twins.of(path, content)
+    }
+
+    fn files(&self, options: &ReadOptions) -> Vec<(PathBuf, Finding)> {
+        let mut files = Vec::new();
+        for (path, given) in self.paths.iter().filter(|(path, _)| path.is_file()) {
+            files.extend(given.to.iter().map(|sample| (path.clone(), Finding::NamedFor(sample.clone()))));
+        }
+        for (folder, listing) in self.listings(options) {
+            let (name, given) =
+                (folder_name(folder), self.paths.get(folder).map_or(&[][..], |given| &given.to));
+            let is_its = |sample: &&SampleId| {
+                name.as_ref().is_some_and(|name| Id::of(sample.as_str()).names_folder(name, &self.declared))
+            };
+            let owner = given.iter().find(is_its);
+            files.extend(listing.files().map(|below| {
+                let finding =
+                    owner.cloned().map_or_else(|| Finding::Below(below.to_owned()), Finding::NamedFor);
+                (folder.join(below), finding)
+            }));
+        }
+        files
+    }
+
+    pub(super) fn shown(&self, options: &ReadOptions) -> &BTreeMap<String, Shown> {
+        self.shown.get_or_init(|| {
+            let mut shown = BTreeMap::new();
             for (folder, listing) in self.listings(options) {
-                files.extend(
-                    listing.files().map(|below| (folder.join(below), Finding::Below(below.to_owned()))),
-                );
+                for (id, below) in
+                    listing.files().filter_map(|below| Some((self.named_in(below, options)?, below)))
+                {
+                    let entry = shown.entry(Id::of(id.as_str()).key().to_owned());
+                    entry
+                        .or_insert(Shown { id, files: Vec::new() })
+                        .files
+                        .push((folder.clone(), below.to_owned()));
+                }
             }
-            Twins::among(files)
+            shown
         })
     }
 
@@ -93,17 +154,12 @@ impl Catalog {
 
     /// The IDs in the folders that `sample` may be a slip for.
     pub(super) fn near(&self, sample: &SampleId, options: &ReadOptions) -> Vec<SampleId> {
-        let shown = self.shown.get_or_init(|| {
-            let listings = self.listings(options);
-            let files = listings.iter().flat_map(|(_, listing)| listing.files());
-            let ids = files.filter_map(|below| self.named_in(below, options));
-            ids.map(|id| (Id::of(id.as_str()).key().to_owned(), id)).collect()
-        });
+        let shown = self.shown(options);
         let key = Id::of(sample.as_str()).key().to_owned();
         let before = shown.range(..key.clone()).rev().take(NEIGHBOURS);
         let others =
             before.chain(shown.range(key.clone()..).take(NEIGHBOURS)).filter(|(other, _)| **other != key);
-        sample.near_misses(others.map(|(_, id)| id))
+        sample.near_misses(others.map(|(_, shown)| &shown.id))
     }
 }
 

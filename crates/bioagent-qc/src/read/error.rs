@@ -32,6 +32,11 @@ pub enum ReadError {
     /// `files` are the first of them.
     #[error("these files may be {sample}'s or another sample's: {}", doubted(files))]
     MayBeAnother { sample: SampleId, files: Vec<Doubt> },
+    #[error("{path} is a result that holds the ID {sample}, and --pattern gives it to no likely sample")]
+    OutsidePattern { sample: SampleId, path: String },
+    /// A VCF without usable calls, which is not one step of a run that has some.
+    #[error("{path} is {what}, and no other VCF of its run has the calls: that run went wrong")]
+    DeadRun { path: String, what: String },
     #[error("{sample} names a run or a format, and so no sample in a folder")]
     NoId { sample: SampleId },
     /// `path` has the bytes that cannot be decoded as escapes.
@@ -114,6 +119,12 @@ impl ReadError {
             Self::MayBeAnother { .. } => {
                 "Name the sample's own files, or say how paths name samples with --pattern, as in \
                  \"{sample}_{run}\" or \"{sample}/{run}\". In a batch, list the other samples too."
+            }
+            Self::OutsidePattern { .. } => {
+                "Give a pattern that fits it too (`**/` stands for any folders) or a folder without it, or name the files to read."
+            }
+            Self::DeadRun { .. } => {
+                "Call that run again. To judge the other runs without it, name their files."
             }
             Self::NoId { .. } => "Give a sample's ID; `bioagent samples FOLDER` lists them.",
             Self::Undecodable { .. } => "Rename it, as with `convmv -f latin1 -t utf8`.",

@@ -4,9 +4,11 @@ mod by_products;
 mod candidate;
 mod catalog;
 mod classify;
+mod dead;
 pub mod delimited;
 mod error;
 mod formats;
+mod identity;
 mod listing;
 mod names;
 mod owner;
@@ -85,10 +87,12 @@ pub fn read_results(
             Class::Skip(reason) => found.skip(&candidate.path, reason),
         }
     }
+    let logs = if options.task.covers_concordance() { std::mem::take(&mut found.logs) } else { Vec::new() };
+    let dead = dead::logs(logs, &benchmarks, &vcfs);
     let runs::Runs { runs, order, mut inputs, copies } =
-        runs::read_runs(benchmarks, options.limits.file_bytes, &mut found.skipped)?;
+        runs::read_runs(benchmarks, &dead, options.limits.file_bytes, &mut found.skipped)?;
 
-    let replicates = replicates::read(sample, &vcfs, bed.as_deref(), options, &mut found, progress)?;
+    let replicates = replicates::read(sample, &vcfs, &inputs, bed.as_deref(), options, &mut found, progress)?;
     inputs.extend(replicates.inputs);
     let reproducibility = match replicates.figures {
         Some(figures) => Source::Available(figures),
@@ -99,13 +103,15 @@ pub fn read_results(
     if runs.is_empty() && reproducibility.available().is_none() {
         return Err(found.nothing(sample, options));
     }
+    let mut misnamed = replicates.misnamed;
+    misnamed.extend(identity::Identity::of(sample, &found, options).in_names(&inputs, &runs));
     Ok(Evidence {
         reproducibility,
         shared: shared::shared_files(sample, &inputs, &found, options),
         inputs,
         copies,
         skipped: found.skipped,
-        misnamed: replicates.misnamed,
+        misnamed,
         ..Evidence::new(sample.clone(), Origin::Files, runs, order)
     })
 }

@@ -1,7 +1,7 @@
 //! Names and order for runs and replicates, from their paths.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use super::candidate::Candidate;
 
@@ -10,6 +10,15 @@ const KINDS: [&str; 5] = ["refine.variant_summary", "stats", "summary", "extende
 
 pub(super) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// The last name of a folder as it was given, or of the working folder for `.`. A hidden one has none.
+pub(super) fn folder_name(folder: &Path) -> Option<PathBuf> {
+    std::path::absolute(folder)
+        .ok()?
+        .file_name()
+        .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
+        .map(PathBuf::from)
 }
 
 /// The file's name without what tells its format: `run1` of `run1.summary.csv`. It may be empty.

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use bioagent_vcf::{Comparison, Offered, Regions, Warning, giab_sample};
+use bioagent_vcf::{Aside, Cause, Comparison, Offered, Regions, Warning};
 
-use super::ReadOptions;
 use super::candidate::Candidate;
 use super::error::ReadError;
+use super::identity::Identity;
 use super::names::{natural_key, stem, unique_names};
-use super::owner::{Id, other_in_column};
-use super::walk::Found;
+use super::owner::RunName;
+use super::walk::{Found, columns};
+use super::{ReadOptions, dead};
 use crate::evidence::{Format, Input, Misnamed, Reproducibility};
 use crate::text;
 use crate::value::SampleId;
@@ -25,19 +26,30 @@ pub(super) struct Replicates {
 pub(super) fn read(
     sample: &SampleId,
     vcfs: &[(Candidate, bool)],
+    benchmarks: &[Input],
     bed: Option<&Path>,
     options: &ReadOptions,
     found: &mut Found,
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<Replicates, ReadError> {
     let offered = offered(vcfs, found);
+    check_column(&offered, options.column.as_deref())?;
     let (mut comparison, mut asides) = (None, vec![None; offered.len()]);
     if offered.len() > 1 {
         let regions = bed.map(Regions::read).transpose()?;
         let wanted = bioagent_vcf::Options { regions: regions.as_ref(), column: options.column.as_deref() };
         let selection = bioagent_vcf::select(sample.as_str(), &offered, wanted, progress)?;
         (comparison, asides) = (selection.comparison, selection.asides);
+    } else if let [only] = offered.as_slice() {
+        // A benchmark of the same run shows that it had calls, and spares reading them all.
+        let run = RunName::of(&only.path);
+        let is_benchmarked =
+            benchmarks.iter().any(|input| run.is_step_of(&RunName::of(Path::new(&input.path))));
+        if !is_benchmarked && bioagent_vcf::lacks_calls(sample.as_str(), only, options.column.as_deref())? {
+            asides = vec![Some(Aside::NoCalls)];
+        }
     }
+    dead::check_calls(&offered, &asides)?;
 
     let mut read = Replicates::default();
     for (file, aside) in offered.iter().zip(asides) {
@@ -48,11 +60,11 @@ pub(super) fn read(
         };
         found.skip(&file.path, reason);
         if let [column] = bioagent_vcf::sniff(&file.path)?.columns.as_slice() {
-            read.misnamed.extend(misnamed(sample, &file.path, column, found));
+            read.misnamed.extend(Identity::of(sample, found, options).in_column(&file.path, column));
         }
     }
     if let Some(mut comparison) = comparison {
-        warn_of_other_samples(sample, &mut comparison, found);
+        read.misnamed.extend(judge_columns(sample, &mut comparison, &Identity::of(sample, found, options)));
         read.inputs = vcf_inputs(&comparison).chain(bed.map(bed_input).transpose()?).collect();
         read.figures = Some(comparison.into());
     } else if let Some(bed) = bed {
@@ -86,25 +98,31 @@ fn offered(vcfs: &[(Candidate, bool)], found: &mut Found) -> Vec<Offered> {
     named.into_iter().map(offer).collect()
 }
 
-fn misnamed(sample: &SampleId, path: &Path, column: &str, found: &Found) -> Option<Misnamed> {
-    let names = match giab_sample(column).zip(giab_sample(sample.as_str())) {
-        Some((names, expected)) => (names != expected).then(|| names.to_owned()),
-        None => other_in_column(&Id::of(sample.as_str()), column, &found.catalog.declared),
-    };
-    Some(Misnamed { path: path.display().to_string(), column: column.to_owned(), names: names? })
+/// One option may serve a joint file beside a single one, but some file must have the column.
+fn check_column(offered: &[Offered], wanted: Option<&str>) -> Result<(), bioagent_vcf::Error> {
+    let Some((first, wanted)) = offered.first().zip(wanted) else { return Ok(()) };
+    if offered.iter().any(|file| columns(&file.path).iter().any(|column| column == wanted)) {
+        return Ok(());
+    }
+    let cause = Cause::ColumnMissing { column: wanted.to_owned(), samples: columns(&first.path) };
+    Err(bioagent_vcf::Error::File { path: first.path.clone(), line: None, cause })
 }
 
-/// The comparison knows the Genome in a Bottle samples, but not the batch's.
-fn warn_of_other_samples(sample: &SampleId, comparison: &mut Comparison, found: &Found) {
+/// The comparison knows only the Genome in a Bottle samples. It is warned of others, and doubts are returned.
+fn judge_columns(sample: &SampleId, comparison: &mut Comparison, identity: &Identity) -> Vec<Misnamed> {
+    let mut doubts = Vec::new();
     for file in &comparison.replicates {
         let is_its = |warning: &Warning| matches!(warning, Warning::OtherSample { replicate, .. } if *replicate == file.name);
-        if !comparison.warnings.iter().any(is_its)
-            && let Some(Misnamed { column, names, .. }) = misnamed(sample, &file.path, &file.column, found)
+        match identity.in_column(&file.path, &file.column).filter(|_| !comparison.warnings.iter().any(is_its))
         {
-            let (replicate, expected) = (file.name.clone(), sample.to_string());
-            comparison.warnings.push(Warning::OtherSample { replicate, column, names, expected });
+            Some(Misnamed { column, names, is_doubt: false, .. }) => {
+                let (replicate, expected) = (file.name.clone(), sample.to_string());
+                comparison.warnings.push(Warning::OtherSample { replicate, column, names, expected });
+            }
+            doubt => doubts.extend(doubt),
         }
     }
+    doubts
 }
 
 fn vcf_inputs(comparison: &Comparison) -> impl Iterator<Item = Input> {

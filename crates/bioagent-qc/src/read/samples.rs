@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::Catalog;
 use super::error::{ReadError, escaped};
-use super::names::natural_key;
+use super::names::{folder_name, natural_key};
 use super::owner::Id;
 use super::walk::{find, is_result, locate};
 use super::{ReadOptions, read_results};
@@ -37,10 +37,16 @@ pub fn survey(folders: &[PathBuf], options: &ReadOptions) -> Result<Survey, Read
     let catalog = Arc::new(Catalog::of_paths(&located));
     let (mut survey, mut ids) = (Survey::default(), BTreeMap::new());
     for folder in &located {
-        for below in
-            catalog.listing(folder, options)?.files().filter(|below| is_result(folder, below, options.task))
-        {
-            match catalog.named_in(below, options) {
+        let listing = catalog.listing(folder, options)?;
+        let results = listing.files().filter(|below| is_result(folder, below, options.task));
+        let named: Vec<_> = results.map(|below| (below, catalog.named_in(below, options))).collect();
+        // Where no path below it shows an ID, the folder may be one sample's.
+        let own = folder_name(folder).filter(|_| named.iter().all(|(_, id)| id.is_none()));
+        let own = own
+            .and_then(|name| catalog.named_in(&name, options))
+            .filter(|id| Id::of(id.as_str()).looks_like_id());
+        for (below, id) in named {
+            match id.or_else(|| own.clone()) {
                 Some(id) => drop(ids.entry(Id::of(id.as_str()).key().to_owned()).or_insert(id)),
                 None => survey.unnamed.push(escaped(below)),
             }

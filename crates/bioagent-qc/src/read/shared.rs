@@ -1,4 +1,4 @@
-//! The files of a sample whose bytes are also another sample's.
+//! The files of a sample whose result or calls are also another sample's.
 
 use std::path::Path;
 
@@ -33,11 +33,12 @@ pub(super) fn shared_files(
                 is_a_sample.then_some(other)
             }
         };
-        let (other_sample, other_path) = catalog.twins(options).of(path).find_map(|(twin, finding)| {
-            let other =
-                other_owner(twin, finding).filter(|other| Id::of(other.as_str()).key() != id.key())?;
-            Some((other, twin.display().to_string()))
-        })?;
+        let (other_sample, other_path) =
+            catalog.twins(path, input.format, options).find_map(|(twin, finding)| {
+                let other =
+                    other_owner(twin, finding).filter(|other| Id::of(other.as_str()).key() != id.key())?;
+                Some((other, twin.display().to_string()))
+            })?;
         Some(SharedFile {
             path: input.path.clone(),
             run: input.run.clone(),

@@ -5,12 +5,14 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::ReadOptions;
+use super::by_products::LOG;
 use super::candidate::Candidate;
 use super::catalog::Catalog;
 use super::classify::{Class, classify};
 use super::error::{DOUBTS_SHOWN, Doubt, ReadError, escaped};
 use super::listing::Entry;
-use super::owner::{self, Claim, Contents, Id, Trail};
+use super::names::folder_name;
+use super::owner::{self, Claim, Id, Trail};
 use crate::criteria::Task;
 use crate::evidence::Skipped;
 use crate::value::SampleId;
@@ -20,6 +22,8 @@ const OTHERS_KEPT: usize = 12;
 
 pub(super) struct Found {
     pub candidates: Vec<Candidate>,
+    /// The logs in folders that hold no result.
+    pub logs: Vec<Candidate>,
     pub skipped: Vec<Skipped>,
     pub catalog: Arc<Catalog>,
     /// The files in folders that are the sample's.
@@ -68,6 +72,7 @@ pub(super) fn find(sample: &SampleId, paths: &[PathBuf], options: &ReadOptions) 
     let paths = paths.iter().map(|path| locate(path, options)).collect::<Result<Vec<_>, _>>()?;
     let found = Found {
         candidates: Vec::new(),
+        logs: Vec::new(),
         skipped: Vec::new(),
         catalog: options.catalog.clone().unwrap_or_else(|| Arc::new(Catalog::of_paths(&paths))),
         own: HashSet::new(),
@@ -105,13 +110,25 @@ impl Walk<'_> {
     fn folder(&mut self, argument: usize, folder: &Path) -> Result<(), ReadError> {
         let listing = self.found.catalog.listing(folder, self.options)?;
         let id = Id::of(self.sample.as_str());
-        let files = Files { folder, entries: listing.near(&id), task: self.options.task };
+        let name = folder_name(folder).filter(|name| id.names_folder(name, &self.found.catalog.declared));
+        let entries = if name.is_some() { listing.entries.iter().collect() } else { listing.near(&id) };
+        let claims = self.claims(&id, folder, name.as_deref(), &entries)?;
         let (mut doubts, mut passed_over) = (Vec::new(), 0);
-        for (at, (claim, entry)) in self.claims(&id, &files)?.into_iter().zip(&files.entries).enumerate() {
+        for (claim, entry) in claims.into_iter().zip(entries) {
             let path = folder.join(&entry.below);
+            let could_refuse =
+                || doubts.len() <= DOUBTS_SHOWN && is_result(folder, &entry.below, self.options.task);
             let reason = match (claim, entry.by_product) {
-                (Claim::Own(_), Some(reason)) => {
+                (Claim::Own(run), Some(reason)) => {
                     self.found.skip(&path, reason);
+                    if reason == LOG {
+                        self.found.logs.push(Candidate {
+                            path,
+                            argument,
+                            below: Some(entry.below.clone()),
+                            run,
+                        });
+                    }
                     continue;
                 }
                 (Claim::Own(run), None) => {
@@ -121,7 +138,8 @@ impl Walk<'_> {
                     continue;
                 }
                 (Claim::Unrelated, _) | (_, Some(_)) => continue,
-                (Claim::Doubtful(other), None) if doubts.len() <= DOUBTS_SHOWN && files.is_result(at) => {
+                (Claim::Doubtful(other), None) if could_refuse() => {
+                    ReadError::check_decodable(&path)?;
                     doubts.push(Doubt { path: escaped(&entry.below), other });
                     continue;
                 }
@@ -129,6 +147,12 @@ impl Walk<'_> {
                 (Claim::Other(other), None) => {
                     self.found.foreign.extend(other.parse().ok().map(|other| (path.clone(), other)));
                     format!("a file of {}", other.escape_debug())
+                }
+                (Claim::OutsidePattern, None) if could_refuse() => {
+                    return Err(ReadError::OutsidePattern {
+                        sample: self.sample.clone(),
+                        path: escaped(&path),
+                    });
                 }
                 (Claim::OutsidePattern, None) => "a path that does not fit the pattern".to_owned(),
             };
@@ -151,13 +175,40 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn claims(&self, id: &Id, files: &Files) -> Result<Vec<Claim>, ReadError> {
-        let trails = files.entries.iter().map(|entry| Trail::of(&entry.below));
-        match &self.options.pattern {
-            Some(pattern) => Ok(trails.map(|trail| owner::claim_by_pattern(id, &trail, pattern)).collect()),
-            None if id.is_run_or_format() => Err(ReadError::NoId { sample: self.sample.clone() }),
-            None => Ok(owner::claims(id, &trails.collect::<Vec<_>>(), &self.found.catalog.declared, files)),
+    /// `name` is the folder's, if that is the sample's. It then counts as a part of each path.
+    fn claims(
+        &self,
+        id: &Id,
+        folder: &Path,
+        name: Option<&Path>,
+        entries: &[&Entry],
+    ) -> Result<Vec<Claim>, ReadError> {
+        let declared = &self.found.catalog.declared;
+        let trails = |name: Option<&Path>| -> Vec<Trail> {
+            entries.iter().map(|entry| Trail::of(&name.unwrap_or(Path::new("")).join(&entry.below))).collect()
+        };
+        if let Some(pattern) = &self.options.pattern {
+            let read = |name: Option<&Path>| -> Vec<Claim> {
+                trails(name)
+                    .iter()
+                    .map(|trail| owner::claim_by_pattern(id, trail, pattern, declared))
+                    .collect()
+            };
+            let (claims, is_just_id) =
+                (read(None), name.is_some_and(|name| Id::of(&name.to_string_lossy()).key() == id.key()));
+            let has_own = claims.iter().any(|claim| matches!(claim, Claim::Own(_)));
+            return Ok(if is_just_id && !has_own { read(name) } else { claims });
         }
+        if id.is_run_or_format() {
+            return Err(ReadError::NoId { sample: self.sample.clone() });
+        }
+        let columns_of = |file: usize| {
+            let vcf = entries
+                .get(file)
+                .filter(|entry| entry.by_product.is_none() && is_named_like_vcf(&entry.below));
+            vcf.map(|entry| columns(&folder.join(&entry.below))).unwrap_or_default()
+        };
+        Ok(owner::claims(id, &trails(name), declared, columns_of))
     }
 
     fn keep(&mut self, candidate: Candidate) -> Result<(), ReadError> {
@@ -185,32 +236,9 @@ impl Walk<'_> {
     }
 }
 
-/// The entries of a folder that could be the sample's.
-struct Files<'a> {
-    folder: &'a Path,
-    entries: Vec<&'a Entry>,
-    task: Task,
-}
-
-impl Files<'_> {
-    fn below(&self, file: usize) -> Option<&Path> {
-        self.entries.get(file).filter(|entry| entry.by_product.is_none()).map(|entry| entry.below.as_path())
-    }
-}
-
-impl Contents for Files<'_> {
-    fn columns(&self, file: usize) -> Vec<String> {
-        let is_vcf = |below: &&Path| {
-            let name = below.file_name().unwrap_or_default().as_encoded_bytes();
-            name.split(|&byte| byte == b'.')
-                .any(|end| [&b"vcf"[..], b"gvcf", b"bcf"].iter().any(|vcf| end.eq_ignore_ascii_case(vcf)))
-        };
-        self.below(file).filter(is_vcf).map(|below| columns(&self.folder.join(below))).unwrap_or_default()
-    }
-
-    fn is_result(&self, file: usize) -> bool {
-        self.below(file).is_some_and(|below| is_result(self.folder, below, self.task))
-    }
+fn is_named_like_vcf(path: &Path) -> bool {
+    let mut endings = path.file_name().unwrap_or_default().as_encoded_bytes().split(|&byte| byte == b'.');
+    endings.any(|end| [&b"vcf"[..], b"gvcf", b"bcf"].iter().any(|vcf| end.eq_ignore_ascii_case(vcf)))
 }
 
 /// A damaged file counts, since it may have been one.

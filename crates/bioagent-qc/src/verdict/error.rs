@@ -18,6 +18,11 @@ pub enum JudgeError {
     UnknownRun { name: String, known: Vec<String> },
     #[error("runs cannot be chosen by date, since none is recorded for {}", short_list(runs))]
     Undated { runs: Vec<String> },
+    #[error(
+        "the last runs cannot be told, since the dates in these names give no one order: {}",
+        short_list(runs)
+    )]
+    Unordered { runs: Vec<String> },
     #[error("no run in scope is dated {since} or later; the newest is of {newest}")]
     NoneSince { since: Since, newest: Since },
 }
@@ -33,7 +38,10 @@ impl JudgeError {
         match self {
             Self::NoResults { origin, .. } => Some(origin.tool(Tool::GetConcordanceResults)),
             Self::NoReproducibility { origin, .. } => Some(origin.tool(Tool::GetReproducibility)),
-            Self::UnknownRun { .. } | Self::Undated { .. } | Self::NoneSince { .. } => None,
+            Self::UnknownRun { .. }
+            | Self::Undated { .. }
+            | Self::Unordered { .. }
+            | Self::NoneSince { .. } => None,
         }
     }
 
@@ -53,6 +61,9 @@ impl JudgeError {
             }
             Self::UnknownRun { .. } => "Give --run one of these names.",
             Self::Undated { .. } => "Keep hap.py's runinfo.json beside each summary, or use --last or --run.",
+            Self::Unordered { .. } => {
+                "Use --run, name the files oldest first, or write the dates as in 2026-03-31."
+            }
             Self::NoneSince { .. } => "Give --since an earlier date.",
         }
     }

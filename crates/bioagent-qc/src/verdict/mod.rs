@@ -58,7 +58,8 @@ pub(crate) fn decide(evidence: &Evidence, criteria: &Criteria) -> Result<Assessm
         }
     }
 
-    assessment.integrity.extend(evidence.misnamed.iter().map(|file| integrity::of_misnamed(&sample, file)));
+    let misnamed = evidence.misnamed.iter().filter(|file| file.run.is_none());
+    assessment.integrity.extend(misnamed.map(|file| integrity::of_misnamed(&sample, file)));
     assessment.settle_integrity(origin);
     parts.extend(assessment.integrity.iter().map(|integrity| integrity.status));
     parts.extend(assessment.missing.iter().map(|_| Verdict::Incomplete));
@@ -116,7 +117,7 @@ impl Assessment {
     fn judge_runs(&mut self, evidence: &Evidence, criteria: &Criteria) -> Result<(), JudgeError> {
         let filter = criteria.effective_filter();
         let tool = evidence.origin.tool(Tool::GetConcordanceResults);
-        let mut runs = scope::select(&evidence.runs, criteria.effective_scope())?;
+        let mut runs = scope::select(&evidence.runs, evidence.order, criteria.effective_scope())?;
         self.runs_out_of_scope =
             runs.iter().filter(|(_, chosen)| !chosen).map(|(run, _)| run.name.clone()).collect();
         while runs.pop_if(|(_, chosen)| !*chosen).is_some() {}
@@ -128,7 +129,7 @@ impl Assessment {
 
         let judged = || runs.iter().filter(|(_, chosen)| *chosen).map(|&(run, _)| run);
         let names: BTreeSet<&str> = judged().map(|run| run.name.as_str()).collect();
-        let copies = integrity::copied_runs(evidence, |run| names.contains(run));
+        let copies = integrity::copied_runs(evidence, criteria.effective_scope(), |run| names.contains(run));
         self.integrity.extend(copies.iter().map(|runs| integrity::of_copies(runs)));
         self.integrity.extend(integrity::of_truths(&evidence.sample, judged()));
 
@@ -245,6 +246,7 @@ impl Assessment {
 
 fn no_results(run: &Run, origin: Origin) -> String {
     match origin {
+        Origin::Files if run.info.is_none() => format!("{} has a log but no result", run.name),
         Origin::Files => format!("{} has a runinfo.json but no summary", run.name),
         Origin::Pipeline => format!("{} has no results (status: {})", run.name, run.status),
     }

@@ -2,10 +2,14 @@
 
 use super::error::JudgeError;
 use crate::criteria::{Last, Scope, Since};
-use crate::evidence::Run;
+use crate::evidence::{Run, RunOrder};
 
 /// Pairs each run with whether it is in scope. Of one or more runs, at least one is.
-pub(super) fn select<'a>(runs: &'a [Run], scope: &Scope) -> Result<Vec<(&'a Run, bool)>, JudgeError> {
+pub(super) fn select<'a>(
+    runs: &'a [Run],
+    order: RunOrder,
+    scope: &Scope,
+) -> Result<Vec<(&'a Run, bool)>, JudgeError> {
     if let Some(name) = scope.runs.iter().find(|&name| !runs.iter().any(|run| run.name == *name)) {
         let known = runs.iter().map(|run| run.name.clone()).collect();
         return Err(JudgeError::UnknownRun { name: name.clone(), known });
@@ -28,6 +32,9 @@ pub(super) fn select<'a>(runs: &'a [Run], scope: &Scope) -> Result<Vec<(&'a Run,
         }
     }
     if let Some(Last(count)) = scope.last {
+        if order == RunOrder::Unclear && marked.iter().filter(|(_, chosen)| *chosen).count() > count.get() {
+            return Err(JudgeError::Unordered { runs: runs.iter().map(|run| run.name.clone()).collect() });
+        }
         for (_, chosen) in marked.iter_mut().rev().filter(|(_, chosen)| *chosen).skip(count.get()) {
             *chosen = false;
         }

@@ -62,6 +62,7 @@ fn each_failing_run_is_told_what_changed_since_the_last_good_one() {
             truth: None,
             confident_regions: None,
             engine: None,
+            ..RunInfo::default()
         });
     }
     let explanation = assess(&evidence).explanation();

@@ -23,7 +23,7 @@ fn the_id_matches_as_a_whole_word_and_runs_sort_naturally() {
 
 #[test]
 fn a_folder_without_the_sample_lists_what_is_there() {
-    let error = summaries(&["HG002/HG003.summary.csv"]).read(&["HG002"]).unwrap_err();
+    let error = summaries(&["trio/HG003.summary.csv"]).read(&["trio"]).unwrap_err();
     assert!(matches!(error, ReadError::NothingForSample { .. }));
     assert_says(error, "files of other names: HG003.summary.csv");
 }

@@ -12,7 +12,7 @@ fn benchmarked(sample: &str, setups: &[(&str, &str)]) -> Evidence {
     evidence.sample = sample.parse().unwrap();
     for (run, (truth, regions)) in evidence.runs.iter_mut().zip(setups) {
         let (truth, confident_regions) = (Some(truth.to_string()), Some(regions.to_string()));
-        run.info = Some(RunInfo { version: None, truth, confident_regions, engine: None });
+        run.info = Some(RunInfo { truth, confident_regions, ..RunInfo::default() });
     }
     evidence
 }
@@ -49,7 +49,7 @@ fn one_control_is_one_person_among_the_runs_that_are_judged() {
 #[test]
 fn copies_withhold_a_pass_and_leave_a_failure() {
     let copied = |scores: &[f64]| Evidence {
-        copies: vec![Copies { kept: "run1".into(), dropped: vec!["copy".into()] }],
+        copies: vec![Copies { kept: "run1".into(), dropped: vec!["copy".into()], ..Copies::default() }],
         ..indel_scores(scores)
     };
     let assessment = assess(&copied(&[0.99]));

@@ -8,6 +8,7 @@ mod folders;
 mod formats;
 mod history;
 mod integrity;
+mod mix_ups;
 mod owners;
 mod pipeline;
 mod replicates;

@@ -66,6 +66,9 @@ fn ordinary_layouts_need_no_flag_and_are_listed() {
         ["@_260104_A00123_0404_BHXY4Z7DSX5.summary.csv", "@_20260111_LH00123_0005_A22F3KLLT3.summary.csv"],
         ["2026-01-04_@.summary.csv", "260111_@.summary.csv"],
         ["@_2026-01-04.summary.csv", "@_20260111.summary.csv"],
+        ["@_20260104.summary.csv", "@_260111.summary.csv"],
+        ["@_28-01-2026.summary.csv", "@_04-02-2026.summary.csv"],
+        ["@_monday.summary.csv", "@_good_2.summary.csv"],
         ["@_WGS_30x.summary.csv", "@_NovaSeq6000.summary.csv"],
         ["gatk4_@.summary.csv", "deepvariant/@/@.deepvariant.summary.csv"],
     ] {
@@ -96,7 +99,18 @@ fn ordinary_layouts_need_no_flag_and_are_listed() {
 }
 
 #[test]
-fn ordinary_words_beside_an_id_are_its_runs() {
+fn a_runs_folder_and_an_ordinary_word_before_the_id_need_no_flag() {
+    for (sample, paths) in [
+        ("CTRL", ["NS41/CTRL/summary.csv", "NS42/CTRL/happy/summary.csv"]),
+        ("CTRL", ["sample_CTRL.summary.csv", "friday_CTRL.summary.csv"]),
+        ("HG002", ["HG002/NS41.summary.csv", "HG002/NS42.summary.csv"]),
+    ] {
+        assert_eq!(alone(&results(&paths), sample).unwrap().runs.len(), 2, "{paths:?}");
+    }
+}
+
+#[test]
+fn kits_endings_and_ordinary_names_below_an_id_are_its_runs() {
     let folder = results(&["CTRL_kapa.csv", "CTRL_twist_2.csv", "CTRL/monday.csv", "CTRL.MyCaller2.csv"]);
     assert_eq!(alone(&folder, "CTRL").unwrap().runs.len(), 4);
 }
@@ -112,8 +126,17 @@ fn what_may_be_another_samples_is_refused_by_name() {
         ("CTL", &["CTL-0412.summary.csv", "CTL-0413.summary.csv"]),
         ("0412", &["26-0412.summary.csv"]),
         ("CTRL", &["CTRL_ALPHA.summary.csv", "CTRL_BETA.summary.csv"]),
-        ("kapa", &["alice_kapa.summary.csv", "bob_kapa.summary.csv"]),
-        ("kapa", &["CTRLA/kapa.summary.csv", "CTRLB/kapa.summary.csv"]),
+        ("liver", &["alice_liver.summary.csv", "bob_liver.summary.csv"]),
+        ("liver", &["CTRLA/liver.summary.csv", "CTRLB/liver.summary.csv"]),
+        ("CTL", &["CTL_neg.summary.csv", "CTL_pos.summary.csv"]),
+        ("CTL", &["CTL/neg/summary.csv"]),
+        ("CTL", &["CTL-POS_run1.summary.csv"]),
+        ("CTL", &["CTL-260412.summary.csv"]),
+        ("PT-2", &["PT-2_cfDNA.summary.csv"]),
+        ("Smith", &["Smith_John.summary.csv", "Smith_Mary.summary.csv"]),
+        ("PT-2", &["PT-2/PT-3_run1.summary.csv"]),
+        ("HG002", &["HG002_validation/PT-77_run1.summary.csv"]),
+        ("HG002", &["HG002_validation/PT-77/summary.csv"]),
         ("NS0042", &["NS0042/CTRLA.summary.csv", "NS0042/CTRLB.summary.csv"]),
         ("260104", &["260104_CTRLA.summary.csv", "260104_CTRLB.summary.csv"]),
         ("monday", &["monday/CTRLA/summary.csv", "monday/CTRLB/summary.csv"]),
@@ -122,6 +145,8 @@ fn what_may_be_another_samples_is_refused_by_name() {
         assert!(matches!(error, ReadError::MayBeAnother { .. }), "{sample}: {error}");
         assert_says(error.advice(), "--pattern");
         assert_says(error, paths[0]);
+        let samples = listed(&results(paths), &ReadOptions::default());
+        assert!(samples.iter().all(|line| !line.starts_with(&format!("{sample} "))), "{samples:?}");
     }
 }
 
@@ -180,7 +205,7 @@ fn illuminas_names_and_a_vcfs_columns_make_longer_ids_known() {
         ])
     };
     assert_eq!(names(&alone(&with_column("pt_liver"), "pt").unwrap()), ["pt"]);
-    assert_eq!(names(&alone(&with_column("pt_rep1"), "pt").unwrap()), ["pt", "pt_liver"]);
+    assert_says(alone(&with_column("pt_rep1"), "pt").unwrap_err(), "perhaps of pt_liver");
 }
 
 #[test]
@@ -201,11 +226,13 @@ fn a_pattern_settles_whose_a_file_is_and_names_the_run() {
         "PT-2_T_1.summary.csv",
         "old/PT-2_9.csv",
     ];
-    let (folder, options) = (results(&paths), by_pattern("{sample}_{run}"));
+    let (folder, options) = (results(&paths[..3]), by_pattern("{sample}_{run}"));
     let folder_of = |sample| read(&folder, sample, &options).unwrap();
     assert_eq!(names(&folder_of("PT-2")), ["1", "260104_A00123_0404_BHXY4Z7DSX5"]);
-    assert_eq!((names(&folder_of("pt-2_t")), folder_of("PT-2").skipped.len()), (vec!["1"], 2));
+    assert_eq!((names(&folder_of("pt-2_t")), folder_of("PT-2").skipped.len()), (vec!["1"], 1));
     assert_eq!(listed(&folder, &options), ["PT-2 2", "PT-2_T 1"]);
+    let folder = results(&paths);
+    assert_says(read(&folder, "PT-2", &options).unwrap_err(), "old/PT-2_9.csv is a result that holds the ID");
     assert_eq!(read(&folder, "PT-2", &by_pattern("**/{sample}_{run}")).unwrap().runs.len(), 3);
 
     let folder = results(&["CTRL/NS1.summary.csv", "CTRL/NS2/happy/summary.csv", "CTRL-2/NS1.csv"]);

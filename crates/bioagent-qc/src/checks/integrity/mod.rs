@@ -87,5 +87,11 @@ impl Integrity {
 /// What one run's own files say.
 pub(crate) fn of_run(evidence: &Evidence, run: &Run) -> Vec<Integrity> {
     let shared = evidence.shared.iter().filter(|file| file.run.as_ref().is_none_or(|own| *own == run.name));
-    truth::of_truth(&evidence.sample, run).into_iter().chain(shared.map(of_shared_file)).collect()
+    let misnamed = evidence.misnamed.iter().filter(|file| file.run.as_ref() == Some(&run.name));
+    let misnamed = misnamed.map(|file| of_misnamed(&evidence.sample, file));
+    truth::of_truth(&evidence.sample, run)
+        .into_iter()
+        .chain(misnamed)
+        .chain(shared.map(of_shared_file))
+        .collect()
 }

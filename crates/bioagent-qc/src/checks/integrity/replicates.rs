@@ -18,7 +18,8 @@ pub(crate) struct Soundness {
 }
 
 pub(crate) fn of_misnamed(sample: &SampleId, misnamed: &Misnamed) -> Integrity {
-    Integrity::new(Identity, Verdict::Fail, misnamed.sentence(sample))
+    let status = if misnamed.is_doubt { Verdict::Incomplete } else { Verdict::Fail };
+    Integrity::new(Identity, status, misnamed.sentence(sample))
 }
 
 pub(crate) fn of_replicates(figures: &Reproducibility) -> Soundness {

@@ -1,4 +1,4 @@
-//! What the names of a run's truth set and confident regions say of the person and the build.
+//! What the names of a run's truth set, regions, reference and calls say of the person and the build.
 
 use std::collections::BTreeMap;
 
@@ -10,8 +10,8 @@ use crate::evidence::Run;
 use crate::value::{SampleId, short_list};
 
 const BUILDS: [(&str, &[&str]); 3] = [
-    ("GRCh37", &["grch37", "hg19", "b37", "hs37d5"]),
-    ("GRCh38", &["grch38", "hg38", "b38", "hs38dh"]),
+    ("GRCh37", &["grch37", "hg19", "b37", "hs37d5", "v37", "assembly19"]),
+    ("GRCh38", &["grch38", "hg38", "b38", "hs38dh", "assembly38"]),
     ("CHM13", &["chm13", "chm13v2"]),
 ];
 
@@ -56,15 +56,37 @@ pub(super) fn of_truth(sample: &SampleId, run: &Run) -> Vec<Integrity> {
         let detail = format!("{name} has the truth set of {person}, and the confident regions of {other}.");
         found.push(identity(Verdict::Fail, detail));
     }
-    found.extend(truth.and_then(build_of).zip(regions.and_then(build_of)).map(|(truth, regions)| {
-        let (status, detail) = if truth == regions {
-            (Verdict::Pass, format!("The truth set and its confident regions are named for {truth}."))
-        } else {
-            (Verdict::Fail, format!("{name} has a truth set on {truth}, and confident regions on {regions}."))
-        };
-        Integrity::new(IntegrityCheck::Build, status, detail)
-    }));
+    let query = run.info.as_ref().and_then(|info| info.query.as_deref());
+    let of_query = query.and_then(|path| giab_sample(path.rsplit(['/', '\\']).next()?));
+    if let Some((person, other)) = person.zip(of_query).filter(|(person, other)| person != other) {
+        found.push(identity(
+            Verdict::Fail,
+            format!("{name} has the truth set of {person}, and the calls of {other}."),
+        ));
+    }
+    found.extend(of_builds(run));
     found
+}
+
+/// It takes two files whose names give a build.
+fn of_builds(run: &Run) -> Option<Integrity> {
+    let info = run.info.as_ref()?;
+    let files = [
+        ("a truth set", &info.truth),
+        ("confident regions", &info.confident_regions),
+        ("a reference", &info.reference),
+        ("calls", &info.query),
+    ];
+    let named: Vec<_> =
+        files.iter().filter_map(|(what, path)| Some((*what, build_of(path.as_deref()?)?))).collect();
+    let [(first, build), _, ..] = named.as_slice() else { return None };
+    let (status, detail) = match named.iter().find(|(_, other)| other != build) {
+        Some((what, other)) => {
+            (Verdict::Fail, format!("{} has {first} on {build}, and {what} on {other}.", run.name))
+        }
+        None => (Verdict::Pass, format!("Each of the benchmark's files that names a build names {build}.")),
+    };
+    Some(Integrity::new(IntegrityCheck::Build, status, detail))
 }
 
 /// Under a lab's own ID no truth set is wrong by itself, but they cannot be of two people.

@@ -14,8 +14,11 @@ struct File {
     final_args: Option<Arguments>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Arguments {
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    vcf2: Option<String>,
     vcf1: Option<String>,
     fp_bedfile: Option<String>,
     engine: Option<String>,
@@ -30,10 +33,14 @@ pub(super) fn read(text: &str) -> Result<(Format, Content), Flaw> {
         .ok_or_else(|| Flaw::new("its timestamp is not a date like \"Tue Mar 31 14:00:00 2026\""))?;
 
     let known = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-    let (truth, confident_regions, engine) = match file.final_args {
-        Some(arguments) => (known(arguments.vcf1), known(arguments.fp_bedfile), known(arguments.engine)),
-        None => (None, None, None),
+    let arguments = file.final_args.unwrap_or_default();
+    let info = RunInfo {
+        version: known(file.version),
+        truth: known(arguments.vcf1),
+        confident_regions: known(arguments.fp_bedfile),
+        engine: known(arguments.engine),
+        query: known(arguments.vcf2),
+        reference: known(arguments.reference),
     };
-    let info = RunInfo { version: known(file.version), truth, confident_regions, engine };
     Ok((Format::HappyRunInfo, Content::RunInfo(info, date)))
 }

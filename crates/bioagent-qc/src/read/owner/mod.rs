@@ -1,16 +1,21 @@
 //! Whose a file in a folder is. The longest known ID in its path wins, and what could be another's is doubted.
 
 mod pattern;
+mod run_name;
+mod stranger;
 mod trail;
 mod vocabulary;
 mod words;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
+use std::path::Path;
 
 pub use self::pattern::PathPattern;
+pub(super) use self::run_name::RunName;
+pub(super) use self::stranger::{Stranger, stranger_in_column, stranger_in_path};
 pub(super) use self::trail::Trail;
 use self::trail::{Place, foremost};
-use self::vocabulary::{is_specimen, is_tag};
+use self::vocabulary::{is_person, is_specimen};
 use self::words::{Words, giab};
 
 /// An ID in any letter case, and under any of its aliases.
@@ -38,6 +43,12 @@ impl Id {
         self.0.looks_like_id(&self.0.all())
     }
 
+    /// Whether a folder's own name is this sample's.
+    pub fn names_folder(&self, name: &Path, declared: &HashSet<String>) -> bool {
+        !self.is_run_or_format()
+            && claim(self, &Trail::of(name), &|key| declared.contains(key)) == Claim::Own(None)
+    }
+
     fn is_giab(&self) -> bool {
         giab(self.key()).is_some()
     }
@@ -56,37 +67,46 @@ pub(super) enum Claim {
     Doubtful(String),
     /// It is this other sample's.
     Other(String),
+    /// It holds the ID, and the pattern gives it to no likely sample.
     OutsidePattern,
     Unrelated,
 }
 
-/// What the rule may ask about a file, by its place among the trails. Both cost a read.
-pub(super) trait Contents {
-    /// Empty unless it is a VCF.
-    fn columns(&self, file: usize) -> Vec<String>;
-    fn is_result(&self, file: usize) -> bool;
-}
-
-pub(super) fn claim_by_pattern(id: &Id, trail: &Trail, pattern: &PathPattern) -> Claim {
+pub(super) fn claim_by_pattern(
+    id: &Id,
+    trail: &Trail,
+    pattern: &PathPattern,
+    declared: &HashSet<String>,
+) -> Claim {
+    let own = id.places_in(trail);
+    // In `NS42/happy/CTRL.csv`, a folder where `{sample}` was expected does not make the file another's.
+    let is_likely = |other: &Id| {
+        let depth = |places: &[Place]| foremost(places).map(|place| place.depth);
+        declared.contains(other.key())
+            || !other.is_run_or_format() && depth(&other.places_in(trail)) >= depth(&own)
+    };
     match trail.by_pattern(pattern) {
         Some((sample, run)) if Id::of(&sample).key() == id.key() => Claim::Own(run),
-        _ if id.places_in(trail).is_empty() => Claim::Unrelated,
-        Some((sample, _)) => Claim::Other(sample),
-        None => Claim::OutsidePattern,
+        _ if own.is_empty() => Claim::Unrelated,
+        Some((sample, _)) if is_likely(&Id::of(&sample)) => Claim::Other(sample),
+        _ => match claim(id, trail, &|key| declared.contains(key)) {
+            other @ Claim::Other(_) => other,
+            _ => Claim::OutsidePattern,
+        },
     }
 }
 
-/// One claim for each trail. `declared` holds the keys of a batch's IDs.
+/// One claim for each trail. `declared` holds the keys of a batch's IDs, and `columns` reads those of a VCF.
 pub(super) fn claims(
     id: &Id,
     trails: &[Trail],
     declared: &HashSet<String>,
-    contents: &impl Contents,
+    columns: impl Fn(usize) -> Vec<String>,
 ) -> Vec<Claim> {
     let (mut shown, mut joint) = (HashSet::new(), HashSet::new());
     for (file, trail) in trails.iter().enumerate() {
         let places = id.places_in(trail);
-        let columns = if places.is_empty() { Vec::new() } else { contents.columns(file) };
+        let columns = if places.is_empty() { Vec::new() } else { columns(file) };
         let columns: Vec<Id> = columns.iter().map(|column| Id::of(column)).collect();
         if columns.len() > 1 && columns.iter().any(|column| column.key() == id.key()) {
             joint.insert(file);
@@ -99,13 +119,7 @@ pub(super) fn claims(
         |key: &str| declared.contains(key) || shown.contains(key) || (id.is_giab() && giab(key).is_some());
     let claim =
         |(file, trail)| if joint.contains(&file) { Claim::Own(None) } else { claim(id, trail, &is_known) };
-    let mut claims: Vec<Claim> = trails.iter().enumerate().map(claim).collect();
-    if !id.is_giab() {
-        doubt_a_shared_word(id, trails, &mut claims, |file| {
-            !joint.contains(&file) && contents.is_result(file)
-        });
-    }
-    claims
+    trails.iter().enumerate().map(claim).collect()
 }
 
 /// The keys of IDs that hold this one, as a VCF's columns or Illumina's `NAME_S1` show them.
@@ -145,50 +159,44 @@ fn claim(id: &Id, trail: &Trail, is_known: &impl Fn(&str) -> bool) -> Claim {
             _ => {}
         }
     }
-    let tagged = own.iter().filter(|_| !id.is_giab()).find_map(with_tag);
-    tagged.map_or(Claim::Own(None), |other| Claim::Doubtful(other.to_owned()))
+    let other = beside(id, trail, own_first).or_else(|| likelier(id, trail, &own, is_known(id.key())));
+    other.map_or(Claim::Own(None), |other| Claim::Doubtful(other.to_owned()))
 }
 
-/// `PT-2_T` for `PT-2`, and `26-0412` for `0412`.
-fn with_tag<'a>(Place { name, span, .. }: &Place<'a>) -> Option<&'a str> {
-    let (before, after) = (name.with_words_before(span), name.with_words_after(span));
-    let is_led = before != *span && is_tag(name.word(span.start - 1));
-    let is_followed = after != *span && (is_tag(name.word(span.end)) || is_specimen(name.word(span.end)));
-    (is_led || is_followed).then(|| name.spelt(&(before.start..after.end)))
-}
-
-/// Results that set the ID beside different IDs may be of several samples, with only a word in common.
-fn doubt_a_shared_word(id: &Id, trails: &[Trail], claims: &mut [Claim], counts: impl Fn(usize) -> bool) {
-    let own =
-        trails.iter().zip(&*claims).enumerate().filter(|(_, (_, claim))| matches!(claim, Claim::Own(_)));
-    let mut named: Vec<(usize, Option<Place>)> =
-        own.map(|(file, (trail, _))| (file, other_id(id, trail))).collect();
-    let differ = |named: &[(usize, Option<Place>)]| {
-        named.iter().map(|(_, other)| other.as_ref().map(Place::plain)).collect::<BTreeSet<_>>().len() > 1
+/// The longer ID that unknown words make, as `CTL_neg` of `CTL`, or a specimen or person named further on.
+fn beside<'a>(id: &'a Id, trail: &'a Trail, own: &Place) -> Option<&'a str> {
+    let longer = |Place { name, span, .. }: Place<'a>| {
+        let whole = name.widest_id(&span);
+        (whole != span).then(|| name.spelt(&whole))
     };
-    if differ(&named) {
-        named.retain(|&(file, _)| counts(file));
+    let places = id.places_in(trail);
+    if id.is_giab() {
+        let mut below = trail.0.iter().skip(own.depth + 1);
+        return below.find(|name| is_person(name.word(0), name.word(1))).map(Words::whole);
     }
-    if differ(&named) {
-        for (file, other) in named {
-            if let Some((claim, other)) = claims.get_mut(file).zip(other) {
-                *claim = Claim::Doubtful(other.spelt().to_owned());
-            }
-        }
-    }
+    let outermost = places.first()?.depth;
+    let is_foreign = |word: &str| is_specimen(word) && id.words().all(|own| own != word);
+    let has_specimen = |name: &&Words| name.all().any(|at| is_foreign(name.word(at)));
+    places
+        .into_iter()
+        .find_map(longer)
+        .or_else(|| trail.0.iter().skip(outermost).find(has_specimen).map(Words::whole))
 }
 
-/// What else in the path could be the sample's ID.
-fn other_id<'a>(id: &'a Id, trail: &'a Trail) -> Option<Place<'a>> {
-    let places = id.places_in(trail);
-    let Place { depth, name, span } = foremost(&places)?.clone();
-    let (before, after) = (name.with_words_before(&span), name.with_words_after(&span));
-    if before != span || (after != span && name.looks_like_id(&(span.end..span.end + 1))) {
-        return Some(Place { depth, name, span: before.start..after.end });
-    }
-    // Around a likely ID, folders are runs. Around any other word, they may be the samples.
-    let others = trail.places(Words::first_name).into_iter().filter(|place| place.depth != depth);
-    others.filter(|place| trail.is_file(place) || !id.looks_like_id()).rfind(Place::looks_like_id)
+/// The ID under which a survey would list the file, if that is another. Folders above an ID are runs,
+/// and so are those below a known one.
+fn likelier<'a>(id: &Id, trail: &'a Trail, own: &[Place], is_known: bool) -> Option<&'a str> {
+    // Beside a lab's own ID, Genome in a Bottle's says what the control is made of.
+    let other = if id.is_giab() { trail.likeliest() } else { trail.likeliest_name() }?;
+    let is_part = |place: &Place| {
+        place.depth == other.depth && place.span.start <= other.span.start && other.span.end <= place.span.end
+    };
+    let is_above = own.iter().any(|place| other.depth <= place.depth);
+    let is_outer_folder = own.iter().all(|place| other.depth < place.depth);
+    let is_run = is_known && (is_above || !trail.is_file(&other) && id.looks_like_id())
+        || is_outer_folder && id.looks_like_id();
+    let is_material = is_above && giab(other.plain()).is_some();
+    (!is_run && !is_material && !own.iter().any(is_part)).then(|| other.spelt())
 }
 
 /// The ID that a path shows, when no sample is asked for.
@@ -202,18 +210,4 @@ pub(super) fn named_in(
     }
     let known = trail.known(|key| declared.contains(key));
     foremost(&known).cloned().or_else(|| trail.likeliest()).map(|place| place.spelt().to_owned())
-}
-
-/// The batch's other sample that a VCF's column names: by a longer ID than this one, or at its start.
-pub(super) fn other_in_column(id: &Id, column: &str, declared: &HashSet<String>) -> Option<String> {
-    let trail = Trail::of(std::path::Path::new(column));
-    let is_known = |key: &str| declared.contains(key);
-    match claim(id, &trail, &is_known) {
-        Claim::Other(other) => Some(other),
-        Claim::Unrelated => {
-            let known = trail.known(is_known);
-            foremost(&known).filter(|place| place.span.start == 0).map(|place| place.spelt().to_owned())
-        }
-        _ => None,
-    }
 }

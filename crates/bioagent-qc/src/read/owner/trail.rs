@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::pattern::PathPattern;
-use super::vocabulary::Role;
+use super::vocabulary::{Role, is_person};
 use super::words::{Span, Words, giab};
 use crate::read::names::stem;
 
@@ -62,8 +62,21 @@ impl Trail {
         place.depth + 1 == self.0.len()
     }
 
-    /// The likeliest ID, where none is known.
+    /// The likeliest ID, where none is known. A folder of Genome in a Bottle's yields to a patient's ID below it.
     pub(super) fn likeliest(&self) -> Option<Place<'_>> {
+        let giab = self.known(|key| giab(key).is_some());
+        match (foremost(&giab), self.likeliest_name()) {
+            (Some(giab), Some(name))
+                if name.depth > giab.depth && is_person(name.name.word(0), name.name.word(1)) =>
+            {
+                Some(name)
+            }
+            (giab, name) => giab.cloned().or(name),
+        }
+    }
+
+    /// The same by the look of the names alone.
+    pub(super) fn likeliest_name(&self) -> Option<Place<'_>> {
         let names = self.places(Words::first_name);
         let like_ids = || names.iter().filter(|place| place.looks_like_id());
         let outermost = || {
@@ -73,8 +86,7 @@ impl Trail {
                 names.iter().cloned().chain(lettered).min_by_key(|place| (place.depth, place.span.start));
             any.or_else(|| self.places(|name| name.has_role(0, Role::Stamp).then_some(0..1)).pop())
         };
-        let giab = self.known(|key| giab(key).is_some());
-        let sure = foremost(&giab).or(like_ids().find(|place| self.is_file(place))).or(like_ids().next());
+        let sure = like_ids().find(|place| self.is_file(place)).or(like_ids().next());
         sure.cloned().or_else(outermost)
     }
 

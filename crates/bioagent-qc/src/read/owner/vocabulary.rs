@@ -19,15 +19,22 @@ const FORMATS: &str = "summary extended runinfo metrics stats csv tsv txt json v
     result results out output outputs qc data analysis report reports benchmark benchmarks benchmarking bench \
     calls variant variants calling annotation annotated ann filtered unfiltered hard raw final pass sorted \
     merged joint norm normalized recal dedup phased germline somatic small snv snvs snp snps indel indels sv \
-    cnv refine truth query vs old new before after latest baseline copy backup archive work \
-    wgs wes exome panel hg19 hg38 b37 b38 hs37d5 chm13 t2t";
+    cnv refine truth query vs work tmp log logs err stdout stderr pipeline pileup full alignment merge mito chrm \
+    repeats";
+/// Unlike a format or a tool, these can be all that tells two runs apart.
+const SETUPS: &str = "old new before after latest baseline copy backup archive wgs wes exome panel \
+    hg19 hg38 b37 b38 hs37d5 chm13 t2t illumina novaseq nextseq miseq hiseq ont nanopore pacbio hifi \
+    kapa twist truseq nextera sureselect agilent idt";
 const TOOLS: &str = "happy hap sompy som py vcfeval rtg rtgtools truvari aardvark dragen sarek gatk \
     haplotypecaller mutect deepvariant strelka freebayes bcftools octopus clair sentieon dnascope parabricks \
-    lofreq varscan manta bwa vep snpeff illumina novaseq nextseq miseq hiseq ont nanopore pacbio hifi";
+    lofreq varscan manta bwa vep snpeff";
 /// After a dot these are endings, as in `.g.vcf`. Elsewhere they could tell two samples apart.
 const ENDINGS: &str = "g md hc dv";
-/// What tells one person's samples apart.
-const SPECIMENS: &str = "tumor tumour normal blood saliva ffpe plasma mother father proband";
+/// What tells one person's, family's or control's samples apart.
+const SPECIMENS: &str =
+    "tumor tumour normal blood saliva ffpe plasma cfdna mother father proband pos neg positive negative";
+/// Before a number, these make the ID of a person and not of a library or a run.
+const PERSONS: &str = "pt pat patient case subject donor";
 
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
@@ -52,6 +59,19 @@ pub(super) fn is_specimen(word: &str) -> bool {
     is_among(SPECIMENS, split_number(word).0)
 }
 
+pub(super) fn is_person(word: &str, next: &str) -> bool {
+    let (letters, number) = split_number(word);
+    is_among(PERSONS, letters) && (!number.is_empty() || is_number(next))
+}
+
+/// A format, a tool or a chromosome: one run has files of many.
+pub(super) fn is_step(word: &str) -> bool {
+    let is_listed = |word| [FORMATS, TOOLS].iter().any(|list| is_among(list, word));
+    let (letters, _) = split_number(word);
+    // `result2` and `analysis2` may well be a second run.
+    is_listed(word) || is_among(TOOLS, letters) || letters == "chr"
+}
+
 /// The place in the sample sheet that Illumina's software puts after a sample's name.
 pub(super) fn is_sheet_number(word: &str) -> bool {
     word.strip_prefix('s').is_some_and(is_number)
@@ -71,6 +91,14 @@ pub(super) fn phrase(words: &[&str], follows: Option<char>) -> (Role, usize) {
         {
             (Role::Label, 3)
         }
+        [one, other, year, ..]
+            if year.len() == 4
+                && [[one, other], [other, one]]
+                    .iter()
+                    .any(|&[month, day]| is_date(&[year, month, day].concat())) =>
+        {
+            (Role::Label, 3)
+        }
         [run, tag, ..] if is_among(RUNS, run) && (is_number(tag) || tag.len() == 1) => (Role::Label, 2),
         [word, ..] => (role(word, follows), 1),
         [] => (Role::Name, 1),
@@ -78,15 +106,16 @@ pub(super) fn phrase(words: &[&str], follows: Option<char>) -> (Role, usize) {
 }
 
 fn role(word: &str, follows: Option<char>) -> Role {
-    let is_format = |word| is_among(FORMATS, word) || is_among(TOOLS, word);
+    let is_format = |word| [FORMATS, SETUPS, TOOLS].iter().any(|list| is_among(list, word));
     let (letters, number) = split_number(word);
     let is_lettered_run = word.strip_suffix(char::is_alphabetic).is_some_and(|run| is_among(RUNS, run));
     let is_ending = follows == Some('.') && is_among(ENDINGS, word);
     let is_numbered = !number.is_empty() && (is_among(NUMBERED, letters) || is_format(letters));
     let is_depth = word.strip_suffix('x').is_some_and(is_number);
     let is_hash = word.len() >= 30 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    // Six digits after a name are as likely an accession number.
-    let is_dated = is_date(word) && (word.len() == 8 || follows.is_none());
+    // Six digits that a hyphen joins to a name are as likely an accession number.
+    let is_recent = word.starts_with(['2', '3']) && follows != Some('-');
+    let is_dated = is_date(word) && (word.len() == 8 || follows.is_none() || is_recent);
     if is_among(RUNS, letters) || is_lettered_run || is_format(word) || is_ending {
         Role::Label
     } else if is_numbered || is_depth || is_hash || is_dated {

@@ -143,6 +143,24 @@ impl Words {
         span.clone().any(|at| self.is_name(at)) || stands_alone()
     }
 
+    /// Each word, or the words of one phrase such as `run_1`.
+    pub fn phrases(&self) -> impl Iterator<Item = Span> + '_ {
+        let continues = |at: &usize| self.words.get(*at).is_some_and(|word| word.continues);
+        self.all()
+            .filter(move |at| !continues(at))
+            .map(move |at| at..at + 1 + (at + 1..).take_while(continues).count())
+    }
+
+    /// An unknown word after a dot, as the `repeats` of `HG002.repeats.vcf`.
+    pub fn is_ending(&self, at: usize) -> bool {
+        let word = self.word(at);
+        let is_dotted = self.words.iter().take(at + 1).any(|word| word.follows_dot);
+        is_dotted
+            && (self.is_name(at) || word.len() <= 2)
+            && word.chars().all(char::is_alphabetic)
+            && !(self.is_name(at) && is_tag(word))
+    }
+
     /// Where `id` stands as whole words.
     pub fn mentions<'a>(&'a self, id: &'a Self) -> impl Iterator<Item = Span> + 'a {
         let starts_here = |span: &Span| {
@@ -166,16 +184,42 @@ impl Words {
         span.start..span.end + (span.end..).take_while(goes_on).count()
     }
 
+    /// A word in lower case that marks no specimen, as the `monday` of `CTRL_monday`.
+    fn is_ordinary(&self, at: usize) -> bool {
+        let word = self.spelt(&(at..at + 1));
+        self.is_name(at) && word.chars().all(char::is_lowercase) && !is_tag(word) && !is_specimen(word)
+    }
+
+    /// The longer ID that the words around `span` may make. An ordinary word ends one that has an ID's look.
+    pub fn widest_id(&self, span: &Span) -> Span {
+        let ends = |at: usize, id: Span| {
+            self.is_ordinary(at) && (self.looks_like_id(&id) || self.is_lettered_stamp(id.start))
+        };
+        let (first, last) = (self.with_words_before(span).start, self.with_words_after(span).end);
+        let start = (first..span.start).rfind(|&at| ends(at, at + 1..span.end)).map_or(first, |at| at + 1);
+        start..(span.end..last).find(|&at| ends(at, start..at)).unwrap_or(last)
+    }
+
     /// The first words that could be an ID.
     pub fn first_name(&self) -> Option<Span> {
         let at = self.all().find(|&at| self.is_name(at))?;
         if self.words.iter().take(at + 1).any(|word| word.follows_dot) && !self.looks_like_id(&(at..at + 1)) {
             return None;
         }
+        if at > 0 && self.is_lettered_stamp(at - 1) && self.is_ordinary(at) {
+            return None;
+        }
         // A number alone says little, so the ID of `WGS-001` is all of it.
         let follows_letters = at > 0 && self.word(at - 1).chars().all(char::is_alphabetic);
         let start = at - usize::from(follows_letters && is_number(self.word(at)));
-        Some(self.with_words_after(&(start..at + 1)))
+        let end = self.with_words_after(&(start..at + 1)).end;
+        // That of `sample_PT-2` is all but the ordinary word.
+        let after_ordinary = (at..end).find(|&at| !self.is_ordinary(at)).filter(|&first| first > at);
+        let own = after_ordinary.filter(|&first| self.looks_like_id(&(first..end)));
+        Some(match own {
+            Some(first) => first..self.widest_id(&(first..first + 1)).end,
+            None => start..self.widest_id(&(start..at + 1)).end,
+        })
     }
 
     pub fn is_before_sheet_number(&self, span: &Span) -> bool {

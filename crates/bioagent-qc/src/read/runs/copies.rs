@@ -9,11 +9,16 @@ use jiff::Timestamp;
 use super::group::{Group, folder, label};
 use crate::evidence::{Accuracy, Filter, Format, Results, Skipped};
 use crate::metric::{Measure, VariantType};
-use crate::read::formats::Content;
+use crate::read::by_products::is_log;
+use crate::read::formats::{self, Content};
 use crate::read::names::natural_key;
+use crate::text;
 
 /// With fewer missed, false and unassessed calls than this, separate runs may get the very same counts.
 const FEWEST_TO_TELL: u64 = 100;
+
+/// A table shows its format within this many bytes.
+const START_BYTES: u64 = 16 << 10;
 
 /// A run, and the others that hold its result under names of their own.
 pub(super) struct Original {
@@ -52,6 +57,26 @@ fn is_beyond_chance(results: &Results) -> bool {
         let rows = results.rows_for(filter).filter(|row| row.stratum.is_none());
         rows.map(|row| varying(&row.accuracy)).sum::<u64>() >= FEWEST_TO_TELL
     })
+}
+
+/// The same for any file that holds this result. Where chance could give the same totals, the text must agree.
+pub(in crate::read) fn fingerprint(path: &Path, max_bytes: u64) -> Option<String> {
+    let prefix = path.to_str()?.strip_suffix("extended.csv");
+    let has_summary = prefix.is_some_and(|prefix| Path::new(&format!("{prefix}summary.csv")).exists());
+    if has_summary || !path.is_file() {
+        return None;
+    }
+    if !is_log(path) && !formats::is_recognised(&text::decode(&text::read_start(path, START_BYTES).ok()?)) {
+        return None;
+    }
+    let bytes = text::read_limited(path, max_bytes).ok()?;
+    let content = text::decode(&bytes);
+    let (_, Content::Results(results)) = formats::parse(&content).ok()? else { return None };
+    let plain = match is_beyond_chance(&results) {
+        true => format!("{:?}", totals(&results)),
+        false => content.split_whitespace().collect::<Vec<_>>().join(" "),
+    };
+    Some(text::sha256(plain.as_bytes()))
 }
 
 /// The groups that share a key, with the one to keep first. A group without a key is alone.

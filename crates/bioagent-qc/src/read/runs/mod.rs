@@ -1,10 +1,13 @@
 //! From benchmark files to runs in order.
 
 mod copies;
+mod dates;
 mod group;
 
 use std::collections::BTreeSet;
 
+use self::copies::Original;
+pub(super) use self::copies::fingerprint;
 use self::group::{Group, Parsed, label};
 use super::candidate::Candidate;
 use super::names::{natural_key, unique_names};
@@ -19,8 +22,10 @@ pub(super) struct Runs {
     pub copies: Vec<Copies>,
 }
 
+/// `dead` has a log for each run that left no result.
 pub(super) fn read_runs(
     files: Vec<Candidate>,
+    dead: &[Candidate],
     max_bytes: u64,
     skipped: &mut Vec<Skipped>,
 ) -> Result<Runs, ReadError> {
@@ -29,46 +34,95 @@ pub(super) fn read_runs(
     let originals = copies::originals(groups);
 
     let all = originals.iter().flat_map(|original| [&original.group].into_iter().chain(&original.copies));
-    let mut names = unique_names(&all.map(|group| &group.first.file).collect::<Vec<_>>()).into_iter();
+    let mut names =
+        unique_names(&all.map(|group| &group.first.file).chain(dead).collect::<Vec<_>>()).into_iter();
     let (mut runs, mut copies) = (Vec::new(), Vec::new());
-    for original in &originals {
-        let Some(kept) = names.next() else { break };
-        let dropped: Vec<String> = names.by_ref().take(original.copies.len()).collect();
-        let files = original.copies.iter().flat_map(Group::files);
-        skipped.extend(files.map(|parsed| parsed.skipped(format!("a copy of the result of {kept}"))));
-        runs.push((original.group.to_run(kept.clone()), &original.group));
-        if !dropped.is_empty() {
-            copies.push(Copies { kept, dropped });
-        }
+    for (Original { group, copies: dropped }, kept) in originals.iter().zip(0..) {
+        let Some(name) = names.next() else { break };
+        let files = dropped.iter().flat_map(Group::files);
+        skipped.extend(files.map(|parsed| parsed.skipped(format!("a copy of the result of {name}"))));
+        runs.push(Placed::of(group, name.clone(), None));
+        let posing: Vec<_> =
+            dropped.iter().zip(&mut names).map(|(copy, name)| Placed::of(copy, name, Some(kept))).collect();
+        copies.push(Copies {
+            kept: name,
+            dropped: posing.iter().map(|copy| copy.run.name.clone()).collect(),
+            follows: Vec::new(),
+            date: posing.iter().filter_map(|copy| copy.run.date).max(),
+        });
+        runs.extend(posing);
     }
-    copies.sort_by_cached_key(|copies| natural_key(&copies.kept));
+    let without_result =
+        |(file, name)| Placed { run: Run::new(name, None), file, group: None, copy_of: None };
+    runs.extend(dead.iter().zip(names).map(without_result));
 
-    let order = put_in_order(&mut runs);
+    // A copy's recorded date may have been copied with it, so its name speaks too.
+    order_by_name(&mut runs);
+    note_places(&runs, &mut copies);
+    if order_by_date(&mut runs).is_some() {
+        note_places(&runs, &mut copies);
+    }
+    copies.retain(|copies| !copies.dropped.is_empty());
+    copies.sort_by_cached_key(|copies| natural_key(&copies.kept));
+    runs.retain(|placed| placed.copy_of.is_none());
+
+    let by_name = order_by_name(&mut runs);
+    let order = order_by_date(&mut runs).unwrap_or(by_name);
     let mut inputs = Vec::new();
-    for (run, group) in &runs {
-        inputs.extend(group.files().map(|parsed| Input {
+    for Placed { run, group, .. } in &runs {
+        inputs.extend(group.iter().flat_map(|group| group.files()).map(|parsed| Input {
             path: parsed.file.path.display().to_string(),
             format: parsed.format,
             sha256: parsed.sha256.clone(),
             run: Some(run.name.clone()),
         }));
     }
-    Ok(Runs { runs: runs.into_iter().map(|(run, _)| run).collect(), order, inputs, copies })
+    Ok(Runs { runs: runs.into_iter().map(|placed| placed.run).collect(), order, inputs, copies })
 }
 
-fn put_in_order(runs: &mut [(Run, &Group)]) -> RunOrder {
-    runs.sort_by_cached_key(|(run, group)| (group.first.file.argument, natural_key(&run.name)));
-    let arguments = runs.chunk_by(|(_, a), (_, b)| a.first.file.argument == b.first.file.argument).count();
-    if !runs.is_empty() && runs.iter().all(|(run, _)| run.date.is_some()) {
-        runs.sort_by_key(|(run, _)| run.date);
-        RunOrder::RecordedDate
-    } else if runs.iter().all(|(_, group)| group.first.file.below.is_none()) {
-        RunOrder::CommandLine
-    } else if arguments == 1 {
-        RunOrder::Name
-    } else {
-        RunOrder::CommandLineThenName
+/// A run, or a copy that poses as one, with the file that gives it its place.
+struct Placed<'a> {
+    run: Run,
+    file: &'a Candidate,
+    group: Option<&'a Group>,
+    /// Its original's position.
+    copy_of: Option<usize>,
+}
+
+impl<'a> Placed<'a> {
+    fn of(group: &'a Group, name: String, copy_of: Option<usize>) -> Self {
+        Self { run: group.to_run(name), file: &group.first.file, group: Some(group), copy_of }
     }
+}
+
+fn note_places(runs: &[Placed], copies: &mut [Copies]) {
+    let mut previous: Option<&String> = None;
+    for placed in runs {
+        match placed.copy_of.and_then(|original| copies.get_mut(original)) {
+            Some(copies) => copies.follows.extend(previous.cloned()),
+            None => previous = Some(&placed.run.name),
+        }
+    }
+}
+
+fn order_by_date(runs: &mut [Placed]) -> Option<RunOrder> {
+    (!runs.is_empty() && runs.iter().all(|placed| placed.run.date.is_some())).then(|| {
+        runs.sort_by_key(|placed| placed.run.date);
+        RunOrder::RecordedDate
+    })
+}
+
+fn order_by_name(runs: &mut Vec<Placed>) -> RunOrder {
+    runs.sort_by_cached_key(|placed| (placed.file.argument, natural_key(&placed.run.name)));
+    if runs.iter().all(|placed| placed.file.below.is_none()) {
+        return RunOrder::CommandLine;
+    }
+    if runs.chunk_by(|a, b| a.file.argument == b.file.argument).count() > 1 {
+        return RunOrder::CommandLineThenName;
+    }
+    dates::put_in_order(runs, |placed| {
+        placed.file.below.as_deref().unwrap_or(&placed.file.path).to_string_lossy().into_owned()
+    })
 }
 
 /// Any damaged file is an error, but for a log whose run has its result in a file that is sound.
@@ -87,7 +141,8 @@ fn parse_all(
         let path = log.path.clone();
         match parse(log, max_bytes) {
             Err(_) if sound.contains(&label(&path)) => {
-                skipped.push(Skipped { path: path.display().to_string(), reason: "a log".to_owned() });
+                skipped
+                    .push(Skipped { path: path.display().to_string(), reason: by_products::LOG.to_owned() });
             }
             result => parsed.push(result?),
         }

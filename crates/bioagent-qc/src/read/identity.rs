@@ -1,0 +1,79 @@
+//! The names in and of a sample's files that are another sample's.
+
+use std::path::Path;
+
+use super::ReadOptions;
+use super::owner::{Id, Stranger, stranger_in_column, stranger_in_path};
+use super::walk::{Found, columns, is_result};
+use crate::criteria::Task;
+use crate::evidence::{Format, Input, Misnamed, Naming, Run};
+use crate::value::SampleId;
+
+pub(super) struct Identity<'a> {
+    id: Id,
+    found: &'a Found,
+    options: &'a ReadOptions,
+}
+
+impl<'a> Identity<'a> {
+    pub fn of(sample: &SampleId, found: &'a Found, options: &'a ReadOptions) -> Self {
+        Self { id: Id::of(sample.as_str()), found, options }
+    }
+
+    /// Samples are known from the batch, and from the results that the folders hold.
+    fn is_known(&self, key: &str) -> bool {
+        let catalog = &self.found.catalog;
+        catalog.declared.contains(key)
+            || catalog.shown(self.options).get(key).is_some_and(|shown| {
+                (Id::of(shown.id.as_str()).looks_like_id() || !self.id.looks_like_id())
+                    && shown.files.iter().any(|(folder, below)| {
+                        !self.found.own.contains(&folder.join(below))
+                            && is_result(folder, below, Task::default())
+                    })
+            })
+    }
+
+    /// A column that was asked for, or picked from several, is in no doubt.
+    pub fn in_column(&self, path: &Path, column: &str) -> Option<Misnamed> {
+        let Stranger { name, is_known } =
+            stranger_in_column(&self.id, column, path, &|key| self.is_known(key))?;
+        let is_chosen = || self.options.column.as_deref() == Some(column) || columns(path).len() > 1;
+        (is_known || !is_chosen()).then(|| Misnamed {
+            path: path.display().to_string(),
+            column: column.to_owned(),
+            names: name,
+            by: Naming::Column,
+            is_doubt: !is_known,
+            run: None,
+        })
+    }
+
+    /// Of each file that was named and not found in a folder, and of the calls that hap.py was given.
+    pub fn in_names(&self, inputs: &[Input], runs: &[Run]) -> Vec<Misnamed> {
+        let misnamed = |path: &String, by: Naming, run: Option<&String>| {
+            let Stranger { name, is_known } = stranger_in_path(&self.id, path, &|key| self.is_known(key))?;
+            let is_doubt = !is_known || by == Naming::FileName;
+            Some(Misnamed {
+                path: path.clone(),
+                column: String::new(),
+                names: name,
+                by,
+                is_doubt,
+                run: run.cloned(),
+            })
+        };
+        let is_named =
+            |input: &&Input| input.format != Format::Bed && !self.found.own.contains(Path::new(&input.path));
+        let files = inputs.iter().filter(is_named).filter_map(|input| {
+            misnamed(
+                &input.path,
+                Naming::FileName,
+                input.run.as_ref().filter(|_| input.format != Format::Vcf),
+            )
+        });
+        let queries = runs
+            .iter()
+            .filter_map(|run| misnamed(run.info.as_ref()?.query.as_ref()?, Naming::Query, Some(&run.name)));
+        files.chain(queries).collect()
+    }
+}

@@ -1,0 +1,57 @@
+//! What a path says of its run, whichever step of the run wrote the file.
+
+use std::path::Path;
+
+use super::trail::Trail;
+use super::vocabulary::{is_number, is_step};
+
+/// The path's words in order, each once, without formats and tools.
+#[derive(Default)]
+pub(in crate::read) struct RunName {
+    words: Vec<String>,
+    /// Without the file's unknown endings.
+    firm: Vec<String>,
+    /// Those that plainly count or date something: `run2`, `NS41`, `2026-01-04`.
+    marks: Vec<String>,
+}
+
+fn is_within(some: &[String], all: &[String]) -> bool {
+    some.iter().all(|word| all.contains(word))
+}
+
+impl RunName {
+    pub fn of(path: &Path) -> Self {
+        let (Trail(names), mut run) = (Trail::of(path), Self::default());
+        for (depth, name) in names.iter().enumerate() {
+            for span in name.phrases() {
+                let (word, at) = (name.plain(&span).to_owned(), span.start);
+                let is_ending = depth + 1 == names.len() && name.is_ending(at);
+                if is_step(&word) || is_ending && !name.is_name(at) || run.words.contains(&word) {
+                    continue;
+                }
+                if !name.is_name(at) || word.contains(|c: char| c.is_ascii_digit()) && !is_number(&word) {
+                    run.marks.push(word.clone());
+                }
+                if !is_ending {
+                    run.firm.push(word.clone());
+                }
+                run.words.push(word);
+            }
+        }
+        run
+    }
+
+    pub fn is_step_of(&self, run: &Self) -> bool {
+        self.words == run.words || self.firm == run.words
+    }
+
+    /// It names nothing that `run` does not, so it is of that run or of them all.
+    pub fn may_be_of(&self, run: &Self) -> bool {
+        is_within(&self.firm, &run.words)
+    }
+
+    /// Each has a mark that the other lacks.
+    pub fn is_plainly_not(&self, run: &Self) -> bool {
+        !is_within(&self.marks, &run.marks) && !is_within(&run.marks, &self.marks)
+    }
+}
