@@ -9,6 +9,7 @@ mod extract;
 pub mod gateway;
 mod jobs;
 mod listen;
+mod lookup;
 mod metrics;
 mod openapi;
 mod pages;
@@ -16,6 +17,7 @@ mod problem;
 mod routes;
 mod security;
 mod server;
+mod today;
 mod traces;
 
 pub use crate::extract::{JsonBody, Params, Segments};
@@ -35,10 +37,4 @@ fn now() -> u64 {
 /// Every update under these locks is a single step, so a panic cannot leave one half done.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
-/// Midnight UTC, in milliseconds since the Unix epoch.
-fn start_of_today() -> u64 {
-    let now = now();
-    now - now % 86_400_000
 }

@@ -19,7 +19,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
-use crate::{Problem, lock, now, start_of_today};
+use crate::{Problem, lock, now, today};
 
 /// Stands for every name that is not a configured tool, since a model can invent any number.
 pub(crate) const UNKNOWN_TOOL: &str = "(unknown)";
@@ -153,7 +153,7 @@ impl Inner {
         for agent in &agents {
             let backlog = self.store.backlog(agent).await?;
             let age = backlog.oldest_queued_at.map_or(0, |at| now().saturating_sub(at)) as f64 / 1000.0;
-            let spent = self.store.spent_since(start_of_today(), agent).await?;
+            let spent = self.store.spent_since(today::start(), agent).await?;
             let values =
                 [backlog.queued as f64, backlog.running as f64, age, backlog.needs_human as f64, spent];
             for ((_, _, gauge), value) in gauges.iter().zip(values) {

@@ -1,6 +1,5 @@
 //! Submitting, finding, cancelling and resolving jobs.
 
-mod backend;
 mod feed;
 mod worker;
 
@@ -17,7 +16,7 @@ use tokio::sync::Notify;
 
 pub(crate) use self::feed::Feed;
 pub(crate) use self::worker::work;
-use crate::{Metrics, Problem, Traces, now, start_of_today};
+use crate::{Metrics, Problem, Traces, lookup, today};
 
 const LONGEST_KEY: usize = 255;
 const LONGEST_CONVERSATION: usize = 128;
@@ -208,14 +207,8 @@ impl Jobs {
                 ("queue_full", Problem::too_many(detail, Some(5)))
             }
             None => {
-                let until_midnight = (start_of_today() + 86_400_000).saturating_sub(now()).div_ceil(1000);
-                (
-                    "spending_cap",
-                    Problem::too_many(
-                        format!("{CAP_REACHED}; it starts again at midnight UTC"),
-                        Some(until_midnight),
-                    ),
-                )
+                let detail = format!("{CAP_REACHED}; it starts again at midnight UTC");
+                ("spending_cap", Problem::too_many(detail, Some(today::seconds_left())))
             }
         };
         self.0.metrics.turned_away(&hosted.agent, reason);
@@ -224,12 +217,12 @@ impl Jobs {
 
     /// A run's line, with its `state`, and the object that `GET /api/v1/runs/{id}` gives. 404 if there is none.
     pub async fn find(&self, id: &str) -> Result<(RunSummary, Value), Problem> {
-        crate::routes::find(self.store(), id).await
+        lookup::find(self.store(), id).await
     }
 
     /// Up to `limit` runs, newest first. 422 if the filter's cursor names no run.
     pub async fn page(&self, filter: &RunFilter, limit: u32) -> Result<Vec<RunSummary>, Problem> {
-        crate::routes::page(self.store(), filter, limit).await
+        lookup::page(self.store(), filter, limit).await
     }
 
     /// Asks for a job to end as refused. It does once no write of its is on the way.
@@ -237,14 +230,14 @@ impl Jobs {
         if self.store().cancel_job(id).await? {
             return Ok(());
         }
-        let run = crate::routes::summary(self.store(), id).await?;
+        let run = lookup::summary(self.store(), id).await?;
         let why = if run.outcome.is_some() { "has already ended" } else { "was not submitted to a server" };
         Err(Problem::new(StatusCode::CONFLICT, format!("run {id} {why}, so it cannot be cancelled")))
     }
 
     /// Records what became of an ambiguous write, and queues the run again.
     pub(crate) async fn resolve(&self, id: &str, applied: bool) -> Result<(), Problem> {
-        let run = crate::routes::summary(self.store(), id).await?;
+        let run = lookup::summary(self.store(), id).await?;
         let conflict = |detail| Problem::new(StatusCode::CONFLICT, detail);
         if run.outcome != Some(candor::Outcome::NeedsHuman) {
             return Err(conflict(format!("run {id} has no write that waits for a person")));
@@ -275,7 +268,7 @@ impl Jobs {
             self.0.hosted.iter().map(|hosted| hosted.agent.as_str()).collect();
         let mut spent = 0.0;
         for agent in agents {
-            spent += self.store().spent_since(start_of_today(), agent).await?;
+            spent += self.store().spent_since(today::start(), agent).await?;
         }
         Ok(spent >= cap)
     }

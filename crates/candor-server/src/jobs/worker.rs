@@ -1,19 +1,18 @@
-//! Takes jobs, runs them, and passes on cancellations.
+//! Takes jobs from the store, runs each as a task, and passes on cancellations.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use apalis_core::error::BoxDynError;
-use apalis_core::worker::builder::WorkerBuilder;
 use candor::jobs::{Interrupt, Interruption, Pick, Taken};
 use candor::{Error, Model, StoreError};
 use futures_util::future::{BoxFuture, Shared};
-use futures_util::{FutureExt, StreamExt, TryFutureExt, stream};
+use futures_util::{FutureExt, TryFutureExt};
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::backend::Leased;
 use super::{CAP_REACHED, Hosted, Jobs};
 use crate::lock;
 
@@ -74,8 +73,7 @@ pub(crate) async fn work(jobs: Jobs, stop: impl Future<Output = ()> + Send + 'st
         turn: 0,
         failed: false,
     };
-    let taken = stream::unfold(taker, async |mut taker| Some((stream::iter(taker.next().await?), taker)));
-    let running = tokio::spawn(run_all(Leased(taken.flatten().boxed())));
+    let running = tokio::spawn(taker.run());
     let leaving = async {
         stop.await;
         tracing::info!(runs = lock(&worker.active).len(), "stopping");
@@ -86,20 +84,11 @@ pub(crate) async fn work(jobs: Jobs, stop: impl Future<Output = ()> + Send + 'st
         }
     };
     tokio::select! {
-        ended = running => ended.unwrap_or_else(|panic| Err(failed(panic))),
+        ended = running => ended.map_err(|panic| Error::Config(format!("the worker failed: {panic}"))),
         never = leaving => never,
         never = worker.watch() => never,
         never = worker.listen() => never,
     }
-}
-
-fn run_all(jobs: Leased<Job>) -> BoxFuture<'static, Result<(), Error>> {
-    let worker = WorkerBuilder::new(format!("candor-{}", std::process::id())).backend(jobs);
-    worker.build(async |job: Job| job.run().await.map_err(BoxDynError::from)).run().map_err(failed).boxed()
-}
-
-fn failed(error: impl std::fmt::Display) -> Error {
-    Error::Config(format!("the worker failed: {error}"))
 }
 
 impl Worker {
@@ -151,6 +140,17 @@ struct Taker {
 }
 
 impl Taker {
+    async fn run(mut self) {
+        let mut running = JoinSet::new();
+        while let Some(jobs) = self.next().await {
+            for job in jobs {
+                running.spawn(job.run());
+            }
+            while running.try_join_next().is_some() {}
+        }
+        while running.join_next().await.is_some() {}
+    }
+
     /// Waits until there may be jobs and takes them, or gives `None` once it is time to stop.
     async fn next(&mut self) -> Option<Vec<Job>> {
         let ticked = tokio::select! {
@@ -233,7 +233,7 @@ impl Taker {
 }
 
 impl Job {
-    async fn run(self) -> Result<(), Error> {
+    async fn run(self) {
         let Self { hosted, taken, interrupt, slot } = self;
         let run = taken.id.clone();
         let result = attend(&hosted, taken, interrupt).await;
@@ -245,22 +245,17 @@ impl Job {
                 .export(hosted.runtime.store(), &run, hosted.workflow.identity().model.map(Model::spec))
                 .await;
         }
-        drop(slot);
-        result
     }
 }
 
-async fn attend(hosted: &Arc<Hosted>, taken: Taken, interrupt: Interrupt) -> Result<(), Error> {
+async fn attend(hosted: &Hosted, taken: Taken, interrupt: Interrupt) -> Result<(), Error> {
     let (run, store) = (taken.id.clone(), hosted.runtime.store());
     if taken.failed_takes >= GIVE_UP {
         let why = format!("its worker stopped {GIVE_UP} times while running it");
         return hosted.runtime.set_aside(&hosted.agent, taken, &why).await.map(drop);
     }
-    // In a task of its own, so that runs use every core and a panic ends only this one.
-    let (its, stop) = (hosted.clone(), interrupt.clone());
-    let work =
-        async move { its.runtime.work(&*its.workflow, taken, stop, its.settings.as_ref()).await.map(drop) };
-    let why = match tokio::spawn(work).await {
+    let work = hosted.runtime.work(&*hosted.workflow, taken, interrupt.clone(), hosted.settings.as_ref());
+    let why = match AssertUnwindSafe(work.map_ok(drop)).catch_unwind().await {
         Ok(ended @ (Ok(()) | Err(Error::Store(_) | Error::LeaseLost(_)))) => return ended,
         Ok(Err(_)) if interrupt.current() == Some(Interruption::Leave) => {
             return Ok(store.hand_back(&run).await?);

@@ -14,7 +14,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::{Reader, summary};
+use super::Reader;
+use crate::lookup::summary;
 use crate::{Problem, Segments};
 
 /// How often the store is asked for what other processes have written.

@@ -2,11 +2,11 @@
 
 use axum::Json;
 use axum::extract::State;
-use candor::Store;
 use candor::runs::{RunFilter, RunSummary};
 use serde::{Deserialize, Serialize};
 
 use super::{Reader, moment};
+use crate::lookup::page;
 use crate::{Params, Problem};
 
 const PAGE: u32 = 50;
@@ -69,15 +69,4 @@ pub(super) async fn runs(
     let more = runs.len() > limit as usize;
     runs.truncate(limit as usize);
     Ok(Json(Page { next: runs.last().filter(|_| more).map(|last| last.id.clone()), runs }))
-}
-
-/// A cursor that names no run is an error, since the list would otherwise seem to have ended.
-pub(crate) async fn page(store: &Store, filter: &RunFilter, limit: u32) -> Result<Vec<RunSummary>, Problem> {
-    let runs = store.runs(filter, limit).await?;
-    if let (Some(cursor), true) = (&filter.before, runs.is_empty())
-        && store.run(cursor).await?.is_none()
-    {
-        return Err(Problem::invalid("`before` must be the ID of a stored run; list again from the start"));
-    }
-    Ok(runs)
 }

@@ -8,13 +8,12 @@ mod submit;
 use axum::extract::State;
 use axum::routing::get;
 use axum::{Json, Router};
-use candor::runs::{RunState, RunSummary};
-use candor::{Error, Store};
+use candor::Store;
 use serde_json::{Value, json};
 
-pub(crate) use self::list::page;
 pub(crate) use self::submit::{Intake, changing};
 use crate::jobs::Feed;
+use crate::lookup::find;
 use crate::{Problem, Segments};
 
 #[derive(Clone)]
@@ -57,24 +56,6 @@ async fn result(
     Segments(id): Segments<String>,
 ) -> Result<Json<Value>, Problem> {
     Ok(Json(find(&reader.store, &id).await?.1))
-}
-
-pub(crate) async fn summary(store: &Store, id: &str) -> Result<RunSummary, Problem> {
-    Ok(store.run(id).await?.ok_or_else(|| Error::NoSuchRun(id.to_owned()))?)
-}
-
-/// Until a run has a result, and once that is erased, its line in the list stands for it.
-pub(crate) async fn find(store: &Store, id: &str) -> Result<(RunSummary, Value), Problem> {
-    let mut run = summary(store, id).await?;
-    if run.outcome.is_some() && run.title.is_some() {
-        match store.result(id).await? {
-            Some(result) => return Ok((run, json!(result))),
-            // It was resolved in between.
-            None => (run.outcome, run.state) = (None, RunState::Queued),
-        }
-    }
-    let line = json!(run);
-    Ok((run, line))
 }
 
 /// `7d` ago, or a date or time such as `2026-12-01T08:00:00Z`, in milliseconds since the Unix epoch.

@@ -8,23 +8,23 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::extract::rejection::FormRejection;
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use axum::routing::post;
 use axum::{Form, Router};
 use candor::{Error, Secret};
-use hmac::digest::CtOutput;
-use hmac::{Hmac, KeyInit, Mac};
+use cookie::time::Duration;
+use cookie::{Cookie, CookieJar, SameSite};
+use jiff::Timestamp;
 use serde::Deserialize;
-use sha2::Sha256;
+use sha2::{Digest, Sha512};
 
 use super::{Security, text, wants_page};
-use crate::{Problem, now};
+use crate::Problem;
 
-const SESSION_SECONDS: u64 = 12 * 60 * 60;
+const SESSION: Duration = Duration::hours(12);
 
 pub(super) struct Key {
-    signer: Hmac<Sha256>,
-    secret: Secret,
+    signer: cookie::Key,
     header: Option<HeaderName>,
     /// Cookies are shared by all ports of a host, so servers with different keys name theirs differently.
     cookie: String,
@@ -32,14 +32,12 @@ pub(super) struct Key {
 
 impl Key {
     pub fn new(secret: &Secret, header: Option<HeaderName>) -> Result<Self, Error> {
-        let secret = Secret::new(secret.expose().trim());
-        let signer = Hmac::<Sha256>::new_from_slice(secret.expose().as_bytes());
-        let signer = signer.ok().filter(|_| secret.expose().chars().all(|c| c.is_ascii() && !c.is_control()));
-        let signer = signer
-            .ok_or_else(|| Error::Config("CANDOR_API_KEY must be printable ASCII, to fit a header".into()))?;
-        let tag = signer.clone().chain_update("cookie name").finalize().into_bytes();
-        let cookie = format!("candor_session_{}", hex::encode(tag).chars().take(4).collect::<String>());
-        Ok(Self { signer, secret, header, cookie })
+        if !secret.expose().trim().chars().all(|c| c.is_ascii() && !c.is_control()) {
+            return Err(Error::Config("CANDOR_API_KEY must be printable ASCII, to fit a header".into()));
+        }
+        let signer = signer(secret.expose());
+        let cookie = format!("candor_session_{:.4}", hex::encode(Sha512::digest(signer.master())));
+        Ok(Self { signer, header, cookie })
     }
 
     pub fn admits(&self, headers: &HeaderMap) -> bool {
@@ -51,11 +49,9 @@ impl Key {
             Some(name) => [text(headers, name.as_str()), None],
             None => [text(headers, "x-api-key"), bearer()],
         };
-        let cookies = headers.get_all(header::COOKIE).into_iter().filter_map(|line| line.to_str().ok());
-        let mut cookies =
-            cookies.flat_map(|line| line.split(';')).filter_map(|pair| pair.trim().split_once('='));
+        let lines = headers.get_all(header::COOKIE).into_iter().filter_map(|line| line.to_str().ok());
         offered.into_iter().flatten().any(|key| self.is(key))
-            || cookies.any(|(name, value)| name == self.cookie && self.is_session(value))
+            || lines.flat_map(Cookie::split_parse).flatten().any(|cookie| self.is_session(cookie))
     }
 
     pub fn demand(&self) -> Response {
@@ -67,37 +63,30 @@ impl Key {
         ([(header::WWW_AUTHENTICATE, "Bearer")], problem).into_response()
     }
 
-    fn is(&self, offered: &str) -> bool {
-        self.same(offered.trim(), self.secret.expose())
-    }
-
     /// In constant time, and without giving away the length.
-    fn same(&self, a: &str, b: &str) -> bool {
-        self.sign(a) == self.sign(b)
+    fn is(&self, offered: &str) -> bool {
+        signer(offered) == self.signer
     }
 
-    fn sign(&self, text: &str) -> CtOutput<Hmac<Sha256>> {
-        self.signer.clone().chain_update(text).finalize()
-    }
-
-    fn session(&self, expires: u64) -> String {
-        format!("{expires}.{}", hex::encode(self.sign(&format!("session until {expires}")).into_bytes()))
-    }
-
-    fn is_session(&self, value: &str) -> bool {
-        let expires = value.split_once('.').and_then(|(expires, _)| expires.parse().ok());
-        expires.is_some_and(|expires| expires > now() / 1000 && self.same(value, &self.session(expires)))
+    fn is_session(&self, cookie: Cookie<'_>) -> bool {
+        let verified = CookieJar::new().signed(&self.signer).verify(cookie.into_owned());
+        let expires = verified.and_then(|cookie| cookie.value().parse::<i64>().ok());
+        expires.is_some_and(|expires| expires > Timestamp::now().as_second())
     }
 
     /// `Lax`, so that a link in an alert opens signed in. Nothing is changed by a GET.
-    fn set_cookie(&self, value: &str, seconds: u64, request: &HeaderMap) -> [(HeaderName, String); 1] {
+    fn set_cookie(&self, life: Duration, request: &HeaderMap) -> AppendHeaders<Vec<(HeaderName, String)>> {
         let https = text(request, "origin").is_some_and(|origin| origin.starts_with("https:"));
-        let secure = if https { "; Secure" } else { "" };
-        [(
-            header::SET_COOKIE,
-            format!("{}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.cookie),
-        )]
+        let expires = Timestamp::now().as_second() + life.whole_seconds();
+        let cookie = Cookie::build((self.cookie.clone(), expires.to_string())).path("/").max_age(life);
+        let mut jar = CookieJar::new();
+        jar.signed_mut(&self.signer).add(cookie.http_only(true).same_site(SameSite::Lax).secure(https));
+        AppendHeaders(jar.delta().map(|cookie| (header::SET_COOKIE, cookie.to_string())).collect())
     }
+}
+
+fn signer(key: &str) -> cookie::Key {
+    cookie::Key::from(&Sha512::digest(key.trim()))
 }
 
 pub(super) fn routes(security: Arc<Security>) -> Router {
@@ -126,8 +115,7 @@ async fn sign_in(
     Ok(match &security.key {
         None => Redirect::to(next).into_response(),
         Some(key) if key.is(&form.key) => {
-            let session = key.session(now() / 1000 + SESSION_SECONDS);
-            (key.set_cookie(&session, SESSION_SECONDS, &headers), Redirect::to(next)).into_response()
+            (key.set_cookie(SESSION, &headers), Redirect::to(next)).into_response()
         }
         Some(_) if wants_page(&headers) => to_sign_in(next, true),
         Some(key) => key.demand(),
@@ -135,7 +123,7 @@ async fn sign_in(
 }
 
 async fn sign_out(State(security): State<Arc<Security>>, headers: HeaderMap) -> impl IntoResponse {
-    (security.key.as_ref().map(|key| key.set_cookie("", 0, &headers)), Redirect::to("/"))
+    (security.key.as_ref().map(|key| key.set_cookie(Duration::ZERO, &headers)), Redirect::to("/"))
 }
 
 /// Browsers read `//host` and `/\host` as another site.
@@ -152,12 +140,13 @@ mod tests {
     #[test]
     fn a_session_is_good_until_it_expires_and_only_under_its_key() {
         let key = |text| Key::new(&Secret::new(text), None).unwrap();
-        let (ours, seconds) = (key("one"), now() / 1000);
-        assert!(ours.is_session(&ours.session(seconds + 600)));
-        assert!(!ours.is_session(&ours.session(seconds - 1)));
-        assert!(!ours.is_session(&key("two").session(seconds + 600)));
-        let extended =
-            ours.session(seconds - 1).replacen(&(seconds - 1).to_string(), &(seconds + 600).to_string(), 1);
-        assert!(!ours.is_session(&extended));
+        let session = |text, seconds| {
+            let AppendHeaders(set) = key(text).set_cookie(Duration::seconds(seconds), &HeaderMap::new());
+            Cookie::parse(set[0].1.clone()).unwrap()
+        };
+        let mut extended = session("one", -1);
+        extended.set_value(format!("{}0", extended.value()));
+        let offers = [session("one", 600), session("one", 0), session("two", 600), extended];
+        assert_eq!(offers.map(|cookie| key("one").is_session(cookie)), [true, false, false, false]);
     }
 }

@@ -78,7 +78,7 @@ fn a_browser_signs_in_for_a_cookie_that_is_not_the_key() {
     let (cookie, attributes) = header(&signed_in, "set-cookie").split_once("; ").unwrap();
     assert_eq!(
         (header(&signed_in, "location"), attributes),
-        ("/operations", "Path=/; Max-Age=43200; HttpOnly; SameSite=Lax")
+        ("/operations", "HttpOnly; SameSite=Lax; Path=/; Max-Age=43200")
     );
     assert!(!cookie.contains(KEY));
     let (value, forged) = (cookie.split_once('=').unwrap().1, cookie.replacen('=', "=9", 1));

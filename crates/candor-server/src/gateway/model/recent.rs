@@ -1,60 +1,54 @@
-//! A map that forgets its oldest entries, to stay within a total weight.
+//! A map that forgets entries, to stay within a total weight.
 
-use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
-use std::sync::{Mutex, PoisonError};
 
-pub struct Recent<K, V>(Mutex<Inner<K, V>>);
+use quick_cache::sync::Cache;
+use quick_cache::{OptionsBuilder, Weighter};
 
-struct Inner<K, V> {
-    values: HashMap<K, (u64, V)>,
-    /// Each insertion's key, number and weight, oldest first.
-    order: VecDeque<(K, u64, usize)>,
-    inserted: u64,
-    weight: usize,
-    capacity: usize,
+pub struct Recent<K, V>(Cache<K, (V, usize), Stated>);
+
+#[derive(Clone)]
+struct Stated;
+
+impl<K, V> Weighter<K, (V, usize)> for Stated {
+    /// What weighs nothing would stay for ever.
+    fn weight(&self, _: &K, (_, weight): &(V, usize)) -> u64 {
+        (*weight as u64).max(1)
+    }
 }
 
-impl<K: Hash + Eq + Clone, V: Clone> Recent<K, V> {
+impl<K: Hash + Eq, V: Clone> Recent<K, V> {
+    /// An entry is read once, a turn later. The cache's defaults would leave new entries 3% of one shard.
+    #[expect(clippy::expect_used, reason = "the one required option is set")]
     pub fn new(capacity: usize) -> Self {
-        Self(Mutex::new(Inner {
-            values: HashMap::new(),
-            order: VecDeque::new(),
-            inserted: 0,
-            weight: 0,
-            capacity,
-        }))
+        let options =
+            OptionsBuilder::new().weight_capacity(capacity as u64).shards(1).hot_allocation(0.5).build();
+        Self(Cache::with_options(
+            options.expect("a capacity"),
+            Stated,
+            Default::default(),
+            Default::default(),
+        ))
     }
 
     pub fn get(&self, key: &K) -> Option<V> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).values.get(key).map(|(_, value)| value.clone())
+        self.0.get(key).map(|(value, _)| value)
     }
 
     pub fn insert(&self, key: K, value: V, weight: usize) {
-        let inner = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        inner.inserted += 1;
-        inner.weight += weight;
-        inner.order.push_back((key.clone(), inner.inserted, weight));
-        inner.values.insert(key, (inner.inserted, value));
-        while inner.weight > inner.capacity
-            && let Some((oldest, number, weight)) = inner.order.pop_front()
-        {
-            inner.weight -= weight;
-            if inner.values.get(&oldest).is_some_and(|(latest, _)| *latest == number) {
-                inner.values.remove(&oldest);
-            }
-        }
+        self.0.insert(key, (value, weight));
     }
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn the_oldest_goes_first_unless_it_was_written_again() {
-        let recent = super::Recent::new(3);
-        for (key, value) in [('a', 1), ('b', 2), ('a', 3), ('c', 4), ('d', 5)] {
-            recent.insert(key, value, 1);
+    fn a_full_map_keeps_its_newest_entries_and_its_weight() {
+        let recent = super::Recent::new(1000);
+        for key in 0..500 {
+            recent.insert(key, (), 10);
+            assert!(key < 40 || recent.get(&(key - 40)).is_some(), "{key}");
         }
-        assert_eq!(['a', 'b', 'c', 'd'].map(|key| recent.get(&key)), [Some(3), None, Some(4), Some(5)]);
+        assert_eq!((0..500).filter_map(|key| recent.get(&key)).count(), 100);
     }
 }
