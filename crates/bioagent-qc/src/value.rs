@@ -105,7 +105,8 @@ impl TryFrom<f64> for Finite {
 }
 
 /// A sample's name: safe in a URL path, a file name and a table cell.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, utoipa::ToSchema)]
+#[schema(min_length = 1, max_length = 128, examples("HG002"))]
 pub struct SampleId(String);
 serde_as_text!(SampleId);
 

@@ -15,7 +15,7 @@ pub use render::STYLESHEET;
 pub use report::{
     Analysis, Citation, Literature, NotSearched, Paper, Prose, Provenance, Refusal, Report, Version,
 };
-pub use write::{describe_gap, partial_notice};
+pub use write::{describe_gap, partial_notice, topic};
 
 use document::Medium;
 

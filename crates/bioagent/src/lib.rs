@@ -11,6 +11,7 @@ mod doctor;
 mod literature;
 mod mcp;
 mod out;
+mod python_api;
 mod result;
 mod serve;
 mod settings;

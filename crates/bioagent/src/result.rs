@@ -5,14 +5,15 @@ use bioagent_report::{Analysis, Literature, Paper, Report};
 use candor::{Outcome, RunResult};
 use serde::{Deserialize, Serialize};
 
+use crate::python_api::Status;
+
 const FAILED: u8 = 1;
 
 #[derive(Serialize)]
 pub(crate) struct Fields<'a> {
     sample_id: &'a SampleId,
     task: Task,
-    /// For clients of the Python BioAgent.
-    status: &'static str,
+    status: Status,
     pub verdict: Option<Verdict>,
     latest_verdict: Option<Verdict>,
     writer: &'static str,
@@ -28,8 +29,8 @@ pub(crate) struct Fields<'a> {
     warnings: Vec<&'static str>,
 }
 
-#[derive(Serialize)]
-struct Cited<'a> {
+#[derive(Serialize, utoipa::ToSchema)]
+pub(crate) struct Cited<'a> {
     pmid: &'a str,
     url: String,
     title: &'a str,
@@ -54,7 +55,7 @@ impl<'a> Fields<'a> {
         Self {
             sample_id,
             task,
-            status: if report.outcome() == Outcome::Complete { "complete" } else { "degraded" },
+            status: Status::after(report.outcome()),
             verdict: assessment.map(|assessment| assessment.verdict),
             latest_verdict: assessment.and_then(|assessment| assessment.latest_verdict),
             writer: if analysis.is_some_and(|analysis| analysis.prose.is_some()) {

@@ -12,12 +12,14 @@ const SUBJECT_CHARS: usize = 80;
 /// Something that a run still lacked at its end.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Gap {
     /// The tool that should have supplied it, or `model`.
     pub tool: String,
     /// The kind of failure.
     pub class: Class,
     /// The HTTP status, if there was one.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub status: Option<u16>,
     /// Attempts made to get it; 0 if nothing was sent.
     pub attempts: u32,
@@ -26,6 +28,7 @@ pub struct Gap {
     /// What happened.
     pub cause: Cause,
     /// Whom or what the call was about.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub subject: Option<String>,
 }
 

@@ -93,6 +93,7 @@ impl Record {
 /// How many tool calls succeeded and failed. Model calls are not counted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Calls {
     /// Calls that gave evidence.
     pub succeeded: u32,

@@ -50,12 +50,14 @@ pub struct TokenPrice {
 /// Tokens and money spent on a model.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Usage {
     /// Tokens read, cached ones included.
     pub input_tokens: u64,
     /// Tokens written, reasoning included.
     pub output_tokens: u64,
     /// `None` if the model's price is not known.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub cost_usd: Option<f64>,
     /// A server reported no usage, so some tokens were estimated from the text's length.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -17,6 +17,8 @@ const message = byId("message", HTMLTextAreaElement);
 const send = byId("send", HTMLButtonElement);
 const problem = byId("problem", HTMLElement);
 const suggestions = h("div", { class: "suggestions" });
+/** @type {Record<string, string>} */
+let tools = {};
 const heading = h("h1", { class: "unseen" }, "Chat");
 
 const asked = new URLSearchParams(location.search);
@@ -52,7 +54,7 @@ function offer(texts) {
 /** @param {Line} line */
 function show(line) {
   const said = h("h2", { class: "said" }, title(line));
-  const view = new RunView(line, { path: "/", hasQueue: true }, (run) => {
+  const view = new RunView(line, { path: "/", hasQueue: true, tools }, (run) => {
     said.textContent = program.asked?.(run) ?? title(run.line);
     if (view === views.at(-1)) offer(program.suggestions?.(run) ?? []);
     refreshSoon();
@@ -123,7 +125,9 @@ async function submit() {
 }
 
 async function open() {
-  const [{ name }, { runs }] = await Promise.all([openSite("Chat", program.name), drawUsage()]);
+  const [site, { runs }] = await Promise.all([openSite("Chat", program.name), drawUsage()]);
+  const { name } = site;
+  tools = site.tools;
   thread.append(h("div", { class: "welcome" }, h("h1", {}, name), h("p", {}, program.welcome)), suggestions);
   offer(program.examples);
   refreshSoon();

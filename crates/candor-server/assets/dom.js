@@ -94,5 +94,5 @@ export async function openSite(page, program) {
       ? h("form", { method: "post", action: "/sign-out" }, h("button", { class: "plain" }, "Sign out"))
       : "",
   );
-  return { name, hasQueue: site.agent !== null };
+  return { name, tools: site.tools, hasQueue: site.agent !== null };
 }

@@ -27,7 +27,7 @@ export class RunView {
 
   /**
    * @param {Line} line
-   * @param {{path: string, hasQueue: boolean}} page Where it is shown.
+   * @param {{path: string, hasQueue: boolean, tools?: Record<string, string>}} page Where it is shown.
    * @param {(run: Run) => void} changed Called whenever it has been read from the server.
    */
   constructor(line, page, changed) {
@@ -35,7 +35,7 @@ export class RunView {
     this.run = { line, notes: [] };
     this.#page = page;
     this.#changed = changed;
-    this.#trace = new Trace(line.id, program.steps);
+    this.#trace = new Trace(line.id, program.steps, page.tools);
     const top = h("div", { class: "top" }, this.#head, this.#stop);
     const parts = [top, this.#problem, this.#trace.element, this.#body, this.#foot];
     this.element = h("article", { "aria-label": `Run: ${title(line)}`, tabindex: "-1" }, ...parts);

@@ -23,13 +23,15 @@ export class Trace {
   #touched = false;
   #id;
   #names;
+  #tools;
   /** What the run is doing now. */
   activity = "";
 
-  /** @param {string} id @param {Record<string, string>} names Of its steps. */
-  constructor(id, names) {
+  /** @param {string} id @param {Record<string, string>} names Of its steps. @param {Record<string, string>} tools */
+  constructor(id, names, tools = {}) {
     this.#id = id;
     this.#names = names;
+    this.#tools = new Map(Object.entries(tools));
     this.#summary.append("Steps");
     this.element.addEventListener("click", () => {
       this.#touched = true;
@@ -135,7 +137,7 @@ export class Trace {
       const text = `Attempt ${entry.attempt} failed: ${cause(entry.failure)}. Next after ${wait}.`;
       call.retries.append(h("li", {}, text));
       call.row.add(() => this.#payload(`Attempt ${entry.attempt} failed`, entry.seq));
-      this.activity = `Retrying ${call.asked.tool} (${cause(entry.failure)})`;
+      this.activity = `Retrying: ${this.#tools.get(call.asked.tool) ?? call.asked.tool} (${cause(entry.failure)})`;
       this.#counts.retries += 1;
     } else if (entry.type === "succeeded") {
       const tokens = entry.usage && counted(entry.usage.input_tokens + entry.usage.output_tokens, "token");

@@ -122,5 +122,7 @@ export interface Stats {
 export interface Site {
   /** Null on a server that has no job queue, and so no chat. */
   agent: string | null;
+  /** A reader's words for its tools. */
+  tools: Record<string, string>;
   signed_in: boolean;
 }

@@ -25,7 +25,7 @@ pub use crate::jobs::{JobOptions, Jobs, Submission};
 pub use crate::listen::{bind, listen, shutdown_signal};
 pub use crate::metrics::Metrics;
 pub use crate::problem::Problem;
-pub use crate::routes::{health, operations};
+pub use crate::routes::{IdempotencyKey, health, operations};
 pub use crate::security::{Security, SecurityOptions};
 pub use crate::server::{Server, work};
 pub use crate::traces::Traces;

@@ -1,8 +1,7 @@
 //! Finding stored runs, with the answer for a client that names none.
 
 use candor::runs::{RunFilter, RunState, RunSummary};
-use candor::{Error, Store};
-use serde_json::{Value, json};
+use candor::{Error, RunResult, Store};
 
 use crate::Problem;
 
@@ -10,18 +9,18 @@ pub(crate) async fn summary(store: &Store, id: &str) -> Result<RunSummary, Probl
     Ok(store.run(id).await?.ok_or_else(|| Error::NoSuchRun(id.to_owned()))?)
 }
 
-/// Until a run has a result, and once that is erased, its line in the list stands for it.
-pub(crate) async fn find(store: &Store, id: &str) -> Result<(RunSummary, Value), Problem> {
+/// A run's line, and its result if it has one that is not erased.
+pub(crate) async fn find(store: &Store, id: &str) -> Result<(RunSummary, Option<RunResult>), Problem> {
     let mut run = summary(store, id).await?;
-    if run.outcome.is_some() && run.title.is_some() {
-        match store.result(id).await? {
-            Some(result) => return Ok((run, json!(result))),
-            // It was resolved in between.
-            None => (run.outcome, run.state) = (None, RunState::Queued),
-        }
+    if run.outcome.is_none() || run.title.is_none() {
+        return Ok((run, None));
     }
-    let line = json!(run);
-    Ok((run, line))
+    let result = store.result(id).await?;
+    if result.is_none() {
+        // It was resolved in between.
+        (run.outcome, run.state) = (None, RunState::Queued);
+    }
+    Ok((run, result))
 }
 
 /// A cursor that names no run is an error, since the list would otherwise seem to have ended.

@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-use axum::Router;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use axum::routing::get;
 use candor::jobs::SET_ASIDE;
 use candor::journal::{Entry, Event};
 use candor::{MODEL, Outcome, Store, StoreError, Usage};
@@ -18,6 +16,8 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::{Problem, lock, now, today};
 
@@ -87,8 +87,8 @@ impl Metrics {
     }
 
     /// `GET /metrics`.
-    pub fn routes(&self) -> Router {
-        Router::new().route("/metrics", get(scrape)).with_state(self.clone())
+    pub fn routes(&self) -> OpenApiRouter {
+        OpenApiRouter::default().routes(routes!(scrape)).with_state(self.clone())
     }
 
     pub(crate) fn turned_away(&self, agent: &str, reason: &str) {
@@ -169,6 +169,9 @@ fn offer(registry: &mut Registry, name: &str, help: &str, metric: &(impl Metric 
     registry.register(name, help, metric.clone());
 }
 
+/// Get Prometheus metrics
+#[utoipa::path(get, path = "/metrics", operation_id = "getMetrics",
+    responses((status = 200, body = String, description = "The text format.")))]
 async fn scrape(State(Metrics(inner)): State<Metrics>) -> Result<impl IntoResponse, Problem> {
     let mut all = Registry::with_prefix("candor");
     offer(&mut all, "runs", "Runs that ended, by outcome", &inner.runs);

@@ -1,25 +1,62 @@
-//! The OpenAPI document: the common routes, with the program's own added.
+//! The OpenAPI document. Each route describes itself, and what all have in common is added here.
 
-use candor::Error;
-use serde_json::{Map, Value, json};
+use std::sync::Arc;
 
-pub(crate) fn document(service: &str, mut body: Value, paths: Map<String, Value>) -> Result<Value, Error> {
-    let broken = |why: String| Error::Config(format!("the OpenAPI document is broken: {why}"));
-    let mut document: Value =
-        serde_json::from_str(include_str!("openapi.json")).map_err(|error| broken(error.to_string()))?;
-    let conversation = json!({"conversation": {"$ref": "#/components/schemas/ConversationId"}});
-    extend(&mut body, "/properties", conversation).map_err(broken)?;
-    extend(&mut document, "/components/schemas", json!({"RunRequest": body})).map_err(broken)?;
-    extend(&mut document, "/info", json!({"title": service, "version": env!("CARGO_PKG_VERSION")}))
-        .map_err(broken)?;
-    extend(&mut document, "/paths", paths.into()).map_err(broken)?;
-    Ok(document)
+use axum::extract::State;
+use axum::{Json, Router};
+use utoipa::openapi::path::{Parameter, ParameterIn};
+use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, OpenApi, Ref, Required, Response, ResponseBuilder};
+use utoipa::{OpenApi as _, PartialSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::Problem;
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(description = "Runs of an agent that answers from evidence, or says that it could not."),
+    security(("key" = []), ("bearer" = [])),
+    components(schemas(Problem))
+)]
+struct Common;
+
+/// `routes`, and their description at `/openapi.json`.
+pub(crate) fn publish(service: &str, routes: OpenApiRouter) -> Router {
+    let (own, mut document) =
+        OpenApiRouter::with_openapi(Common::openapi()).routes(routes!(get_document)).split_for_parts();
+    let (routes, described) = routes.split_for_parts();
+    document.merge(described);
+    service.clone_into(&mut document.info.title);
+    let components = document.components.get_or_insert_default();
+    let key = ApiKey::Header(ApiKeyValue::new("X-API-Key"));
+    components.add_security_scheme("key", SecurityScheme::ApiKey(key));
+    components.add_security_scheme("bearer", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    for (path, item) in &mut document.paths.paths {
+        for operation in [&mut item.get, &mut item.post].into_iter().flatten() {
+            operation.responses.responses.insert("default".to_owned(), not_served().into());
+            if let Some(name) = path.split(['{', '}']).nth(1) {
+                // The first variable of a path is always an ID.
+                let segment = Parameter::builder().name(name).parameter_in(ParameterIn::Path);
+                let segment = segment.required(Required::True).schema(Some(String::schema()));
+                operation.parameters.get_or_insert_default().insert(0, segment.build().into());
+            }
+        }
+    }
+    routes.merge(own.with_state(Arc::new(document)))
 }
 
-fn extend(document: &mut Value, pointer: &str, more: Value) -> Result<(), String> {
-    let (Some(Value::Object(fields)), Value::Object(more)) = (document.pointer_mut(pointer), more) else {
-        return Err(format!("{pointer} is not an object"));
-    };
-    fields.extend(more);
-    Ok(())
+fn not_served() -> Response {
+    let problem = Content::new(Some(Ref::from_schema_name("Problem")));
+    ResponseBuilder::new()
+        .description("The request was not served.")
+        .content("application/json", problem)
+        .build()
+}
+
+/// Get this document
+#[utoipa::path(get, path = "/openapi.json", operation_id = "getSchema",
+    responses((status = 200, body = Object, description = "OpenAPI 3.1.")))]
+async fn get_document(State(document): State<Arc<OpenApi>>) -> Json<Arc<OpenApi>> {
+    Json(document)
 }

@@ -2,10 +2,13 @@
 //!
 //! Every page is a fixed file that fills itself from the API, so no user's text is ever put into markup here.
 
+use std::collections::BTreeMap;
+
 use axum::http::{HeaderMap, header};
 use axum::response::Redirect;
 use axum::routing::{MethodRouter, get};
 use axum::{Json, Router};
+use candor::AnyWorkflow;
 use serde_json::json;
 
 const HTML: &str = "text/html; charset=utf-8";
@@ -39,20 +42,28 @@ const FILES: [(&str, &str, &str); 19] = [
 ];
 
 /// Every page, for a server that runs `agent`. `program` is the script of what is particular to it.
-pub(crate) fn with_chat(agent: &str, program: &'static str) -> Router {
-    common(Some(agent.to_owned()), program).route("/", file(HTML, include_str!("../assets/chat.html")))
+pub(crate) fn with_chat(
+    agent: &dyn AnyWorkflow,
+    program: &'static str,
+    tool_name: fn(&str) -> String,
+) -> Router {
+    let agent = agent.identity();
+    let tools = agent.tools.iter().map(|tool| (tool.spec().name.clone(), tool_name(&tool.spec().name)));
+    common(Some(agent.name.to_owned()), tools.collect(), program)
+        .route("/", file(HTML, include_str!("../assets/chat.html")))
 }
 
 /// For a server without a job queue, which can neither start runs nor resolve them.
 pub(crate) fn without_chat() -> Router {
-    common(None, QUESTION_AND_ANSWER).route("/", get(async || Redirect::to("/operations")))
+    common(None, BTreeMap::new(), QUESTION_AND_ANSWER).route("/", get(async || Redirect::to("/operations")))
 }
 
-fn common(agent: Option<String>, program: &'static str) -> Router {
+fn common(agent: Option<String>, tools: BTreeMap<String, String>, program: &'static str) -> Router {
     let site = async move |headers: HeaderMap| {
         // It decides only whether "Sign out" is offered.
         let mut cookies = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
-        Json(json!({"agent": agent, "signed_in": cookies.any(|line| line.contains("candor_session_"))}))
+        let signed_in = cookies.any(|line| line.contains("candor_session_"));
+        Json(json!({"agent": agent, "tools": tools, "signed_in": signed_in}))
     };
     FILES
         .into_iter()

@@ -4,13 +4,16 @@ use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use candor::{Error, StoreError};
-use serde_json::json;
+use serde::Serialize;
+use utoipa::ToSchema;
 
 /// Why a request was not served.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Problem {
+    #[serde(skip)]
     status: StatusCode,
     detail: String,
+    #[serde(skip)]
     retry_after_seconds: Option<u64>,
 }
 
@@ -33,7 +36,7 @@ impl Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let retry_after = self.retry_after_seconds.map(|seconds| [(header::RETRY_AFTER, seconds)]);
-        (self.status, retry_after, Json(json!({"detail": self.detail}))).into_response()
+        (self.status, retry_after, Json(self)).into_response()
     }
 }
 

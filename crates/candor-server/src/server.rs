@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use axum::routing::get;
-use axum::{Json, Router};
+use axum::Router;
 use candor::{AnyWorkflow, Error};
 use futures_util::FutureExt;
-use serde_json::{Map, Value};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::net::TcpListener;
+use utoipa::PartialSchema;
+use utoipa_axum::router::OpenApiRouter;
 
 use crate::routes::{self, Intake};
 use crate::{Jobs, Security, jobs, listen, openapi, pages};
@@ -18,42 +20,43 @@ pub struct Server {
     service: &'static str,
     jobs: Jobs,
     intake: Intake,
-    body_schema: Value,
-    routes: Router,
-    paths: Map<String, Value>,
+    others: Vec<Intake>,
+    routes: OpenApiRouter,
     script: &'static str,
+    tool_name: fn(&str) -> String,
 }
 
 impl Server {
-    /// `POST /api/v1/runs` starts `workflow`, which `jobs` hosts. `read` turns a request's body, which
-    /// `body_schema` describes, into the workflow's input, or says what is wrong with it: whatever it
-    /// lets through, any client may ask for.
-    pub fn new(
+    /// `POST /api/v1/runs` starts `workflow`, which `jobs` hosts, with a `Body` as its input. Whatever that
+    /// type lets through, any client may ask for.
+    pub fn new<Body: DeserializeOwned + Serialize + PartialSchema>(
         service: &'static str,
         jobs: Jobs,
         workflow: Arc<dyn AnyWorkflow>,
-        body_schema: Value,
-        read: impl Fn(Value) -> Result<Value, String> + Send + Sync + 'static,
     ) -> Self {
-        let intake = Intake { workflow, read: Box::new(read), others: Vec::new() };
+        let (intake, routes) = (Intake::new::<Body>(workflow, &[]), OpenApiRouter::default());
         let script = pages::QUESTION_AND_ANSWER;
-        Self { service, jobs, intake, body_schema, routes: Router::new(), paths: Map::new(), script }
+        Self { service, jobs, intake, others: Vec::new(), routes, script, tool_name: str::to_owned }
     }
 
     /// Fits the pages to the program. `script` is a module that exports a `Program`; see `assets/types.d.ts`.
-    pub fn with_script(self, script: &'static str) -> Self {
-        Self { script, ..self }
+    /// `tool_name` gives a reader's words for a tool.
+    pub fn with_pages(self, script: &'static str, tool_name: fn(&str) -> String) -> Self {
+        Self { script, tool_name, ..self }
     }
 
-    /// A body that has `field` starts `workflow` instead, and is its input as it stands.
-    pub fn with_other_run(mut self, field: &'static str, workflow: Arc<dyn AnyWorkflow>) -> Self {
-        self.intake.others.push((field, workflow));
+    /// A body that has any of `fields` is a `Body`, and starts `workflow` instead.
+    pub fn with_other_run<Body: DeserializeOwned + Serialize + PartialSchema>(
+        mut self,
+        fields: &'static [&'static str],
+        workflow: Arc<dyn AnyWorkflow>,
+    ) -> Self {
+        self.others.push(Intake::new::<Body>(workflow, fields));
         self
     }
 
-    /// Adds the program's own routes behind the same security, with their OpenAPI `paths`.
-    pub fn with_routes(mut self, routes: Router, paths: Map<String, Value>) -> Self {
-        self.paths.extend(paths);
+    /// Adds the program's own routes, behind the same security and in the same OpenAPI document.
+    pub fn with_routes(self, routes: OpenApiRouter) -> Self {
         Self { routes: self.routes.merge(routes), ..self }
     }
 
@@ -64,14 +67,13 @@ impl Server {
         security: Security,
         stop: impl Future<Output = ()> + Send + 'static,
     ) -> Result<(), Error> {
-        let Self { service, jobs, intake, body_schema, routes, paths, script } = self;
-        let schema = Arc::new(openapi::document(service, body_schema, paths)?);
+        let Self { service, jobs, intake, others, routes, script, tool_name } = self;
         let routes = routes
-            .merge(pages::with_chat(intake.workflow.identity().name, script))
+            .merge(pages::with_chat(&*intake.workflow, script, tool_name).into())
             .merge(routes::reading(jobs.store().clone(), jobs.feed().clone()))
-            .merge(routes::changing(jobs.clone(), intake))
-            .route("/openapi.json", get(async move || Json(schema)));
-        run(service, jobs, Some((listener, security, routes)), stop).await
+            .merge(routes::changing(jobs.clone(), intake, others))
+            .merge(monitoring(service, &jobs));
+        run(jobs, Some((listener, security.protect(openapi::publish(service, routes)))), stop).await
     }
 }
 
@@ -82,22 +84,25 @@ pub async fn work(
     http: Option<(Security, TcpListener)>,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> Result<(), Error> {
-    run(service, jobs, http.map(|(security, listener)| (listener, security, Router::new())), stop).await
+    let http =
+        http.map(|(security, listener)| (listener, security.protect(monitoring(service, &jobs).into())));
+    run(jobs, http, stop).await
+}
+
+fn monitoring(service: &'static str, jobs: &Jobs) -> OpenApiRouter {
+    routes::health(service, jobs.store().clone()).merge(jobs.metrics().routes())
 }
 
 async fn run(
-    service: &'static str,
     jobs: Jobs,
-    http: Option<(TcpListener, Security, Router)>,
+    http: Option<(TcpListener, Router)>,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> Result<(), Error> {
     let (working, stopped) = tokio::sync::oneshot::channel::<()>();
     let worker = jobs::work(jobs.clone(), stop).inspect(|_| drop(working));
     let server = async {
-        let Some((listener, security, routes)) = http else { return Ok(()) };
-        let routes =
-            routes.merge(routes::health(service, jobs.store().clone())).merge(jobs.metrics().routes());
-        listen(listener, security.protect(routes), stopped.map(drop)).await
+        let Some((listener, routes)) = http else { return Ok(()) };
+        listen(listener, routes, stopped.map(drop)).await
     };
     tokio::try_join!(worker, server)?;
     if let Some(traces) = jobs.options().traces.clone() {

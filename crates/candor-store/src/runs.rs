@@ -13,6 +13,7 @@ pub const SET_ASIDE: &str = "set_aside";
 /// Where a run stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum RunState {
     /// It waits for a worker.
     Queued,
@@ -28,10 +29,12 @@ pub enum RunState {
 
 /// One line of a list of runs.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Run))]
 pub struct RunSummary {
     /// The run's ID.
     pub id: String,
     /// `None` while unfinished.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub outcome: Option<Outcome>,
     /// Where it stands.
     pub state: RunState,
@@ -40,10 +43,13 @@ pub struct RunSummary {
     /// Which program can resume it.
     pub kind: String,
     /// The question or sample; `None` once the payloads are erased.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub title: Option<String>,
     /// The agent's own word for the result, such as a verdict.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub label: Option<String>,
     /// When it started, or was queued.
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub started_at: Timestamp,
     /// Running time.
     pub duration_seconds: f64,
@@ -56,8 +62,10 @@ pub struct RunSummary {
     /// The model's tokens, in and out.
     pub tokens: u64,
     /// `None` if the price is not known.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub cost_usd: Option<f64>,
     /// The conversation of which it is a turn.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub conversation: Option<String>,
 }
 

@@ -16,14 +16,17 @@ const CLUSTER: u64 = 3;
 
 /// Counts over the runs that have ended. A share of no runs is `None`, not 0.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Stats {
     /// Runs that were refused.
     pub refusals: u64,
     /// The share of `no_success`.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub no_success_share: Option<f64>,
     /// Failed calls, not attempts, most frequent first.
     pub failures: Vec<FailureCount>,
     /// Attempts beyond the first, on average.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub retries_per_run: Option<f64>,
     /// Runs that have ended.
     pub runs: u64,
@@ -45,25 +48,31 @@ pub struct Stats {
 
 /// The failed calls of one tool, with one status.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct FailureCount {
     /// The tool's name.
     pub tool: String,
     /// The HTTP status, if there was one.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub status: Option<u16>,
     /// How many calls.
     pub count: u64,
     /// In how many runs.
     pub runs: u64,
     /// The earliest.
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub first: Timestamp,
     /// The latest.
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub last: Timestamp,
 }
 
 /// The runs that started in one stretch of time.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Period {
     /// When it begins.
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub start: Timestamp,
     /// Runs that were complete.
     pub complete: u64,
@@ -74,6 +83,7 @@ pub struct Period {
     /// Runs that wait for a person.
     pub needs_human: u64,
     /// Of the runs whose price is known; `None` if there is none.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub cost_usd: Option<f64>,
 }
 

@@ -15,6 +15,7 @@ use crate::error::Error;
 /// A run's result: the object that `--json` prints and the store keeps.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Result))]
 pub struct RunResult {
     /// The run's ID in the store.
     pub id: String,
@@ -26,6 +27,7 @@ pub struct RunResult {
     #[serde(flatten)]
     pub fields: Map<String, Value>,
     /// What code says of a refusal or a stop.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub message: Option<String>,
     /// What was still missing at the end.
     pub gaps: Vec<Gap>,

@@ -11,7 +11,7 @@ use crate::criteria::Threshold;
 use crate::value::short_list;
 
 /// An item of `qualifiers` in the result. The names are public.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct Qualifier {
     /// A few words, for a table's cell.
     pub title: &'static str,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::evidence::Filter;
 
 /// Ordered from best to worst, so the verdict of a whole is the maximum of its parts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Pass,

@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use crate::value::{InvalidValue, choose, serde_as_text};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, utoipa::ToSchema)]
+#[schema(rename_all = "snake_case")]
 pub enum Task {
     #[default]
     FullAnalysis,

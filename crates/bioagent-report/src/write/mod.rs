@@ -25,7 +25,7 @@ mod strata;
 mod summary;
 mod words;
 
-pub use gap_words::{describe_gap, partial_notice};
+pub use gap_words::{describe_gap, partial_notice, topic};
 
 use crate::document::{Document, Medium, Role, Section};
 use crate::report::{Analysis, Report};

@@ -36,12 +36,13 @@ const TURNS: u32 = 10;
 const TOOL_CALLS: u32 = 32;
 
 /// A question about an analysis.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FollowUp {
     /// The analysis's run ID.
     pub about: String,
     #[serde(deserialize_with = "question")]
+    #[schema(min_length = 1, max_length = 4000)]
     pub question: String,
 }
 

@@ -12,7 +12,7 @@ use candor::Environment;
 
 use super::ConfigFile;
 use crate::settings::{DEFAULT_PIPELINE, DEFAULT_PUBMED};
-use crate::{Address, ExitOn, FileAccess, LiteratureMode, Settings};
+use crate::{Address, ExitOn, FileAccess, LiteratureMode, Settings, python_api};
 
 const DEFAULT_TOOL_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -81,7 +81,7 @@ impl Options {
             .context("--regions")?;
         let pipeline = match &self.pipeline {
             Some(text) => Some(address("--pipeline", text)?),
-            None => address_in(environment, "PIPELINE_API_BASE")?.or(file.pipeline.clone()),
+            None => address_in(environment, python_api::PIPELINE)?.or(file.pipeline.clone()),
         };
         let pubmed = address_in(environment, "PUBMED_BASE_URL")?.or(file.pubmed.clone());
         let count = |name, in_file: Option<u8>| anyhow::Ok(environment.parse(name)?.or(in_file));
@@ -106,8 +106,8 @@ impl Options {
             start_command: variable("PIPELINE_START_COMMAND").or(file.start_command.clone()),
             pubmed: pubmed.map_or_else(|| address("the default", DEFAULT_PUBMED), Ok)?,
             ncbi_email: variable("NCBI_EMAIL").or(file.ncbi_email.clone()),
-            fetch_retries: count("AGENT_MAX_FETCH_RETRIES", file.limits.fetch_retries)?.unwrap_or(1),
-            pubmed_retries: count("AGENT_MAX_PUBMED_RETRIES", file.limits.pubmed_retries)?.unwrap_or(2),
+            fetch_retries: count(python_api::FETCH_RETRIES, file.limits.fetch_retries)?.unwrap_or(1),
+            pubmed_retries: count(python_api::PUBMED_RETRIES, file.limits.pubmed_retries)?.unwrap_or(2),
             tool_timeout: tool_timeout(file, environment)?,
             shares_lists: false,
         })

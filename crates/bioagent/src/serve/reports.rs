@@ -1,27 +1,38 @@
 //! A run's report, for the chat and for download.
 
-use axum::Router;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use bioagent_report::{Report, STYLESHEET};
-use candor::StoreError;
 use candor::runs::{RunState, RunSummary};
+use candor::{RunResult, StoreError};
 use candor_server::{Jobs, Problem, Segments};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
-use super::find_analysis;
+use super::analysis::find_analysis;
 use crate::Stored;
 
-pub(super) fn routes(jobs: Jobs) -> Router {
-    let style =
-        |text: &'static str| async move || ([(header::CONTENT_TYPE, "text/css; charset=utf-8")], text);
-    Router::new()
-        .route("/api/v1/reports/{id}/fragment", get(fragment))
-        .route("/api/v1/reports/{id}/{format}", get(download))
-        .route("/assets/report.css", get(style(STYLESHEET)))
-        .route("/assets/report-in-page.css", get(style(include_str!("../../assets/report-in-page.css"))))
+const CSS: [(header::HeaderName, &str); 1] = [(header::CONTENT_TYPE, "text/css; charset=utf-8")];
+
+pub(super) fn routes(jobs: Jobs) -> OpenApiRouter {
+    OpenApiRouter::default()
+        .routes(routes!(fragment))
+        .routes(routes!(download))
+        .routes(routes!(style))
+        .route(
+            "/assets/report-in-page.css",
+            get(async || (CSS, include_str!("../../assets/report-in-page.css"))),
+        )
         .with_state(jobs)
+}
+
+/// Get the fragment's style sheet
+#[utoipa::path(get, path = "/assets/report.css", operation_id = "getReportStyle",
+    responses((status = 200, body = String, content_type = "text/css", description = "The style sheet.")))]
+async fn style() -> impl IntoResponse {
+    (CSS, STYLESHEET)
 }
 
 fn not_found(detail: String) -> Problem {
@@ -40,6 +51,12 @@ async fn final_report(jobs: &Jobs, run: &RunSummary) -> Result<Report, Problem> 
     }
 }
 
+/// Get the report so far, to put in a page
+#[utoipa::path(get, path = "/api/v1/reports/{id}/fragment", operation_id = "getReportFragment",
+    responses(
+        (status = 200, body = String, content_type = "text/html",
+            description = "The verdict, tables and plots once the sample is judged, and the prose once it is checked."),
+        (status = 404, body = Problem, description = "There is no such analysis, or nothing to show of it yet.")))]
 async fn fragment(State(jobs): State<Jobs>, Segments(id): Segments<String>) -> Result<Html<String>, Problem> {
     let (run, _) = find_analysis(&jobs, &id).await?;
     if run.outcome.is_some() {
@@ -52,6 +69,14 @@ async fn fragment(State(jobs): State<Jobs>, Segments(id): Segments<String>) -> R
         .ok_or_else(|| not_found(format!("run {id} has no verdict yet")))
 }
 
+/// Download the report as a page that needs no other file, as Markdown, or as the result object
+#[utoipa::path(get, path = "/api/v1/reports/{id}/{format}", operation_id = "getReport",
+    params(("format" = String, Path, pattern = "^(html|md|json)$", description = "html, md or json.")),
+    responses(
+        (status = 200, description = "The report.",
+            content((String = "text/html"), (String = "text/markdown"), (RunResult = "application/json"))),
+        (status = 404, body = Problem,
+            description = "There is no such analysis, it has not ended, or it has no report.")))]
 async fn download(
     State(jobs): State<Jobs>,
     Segments((id, format)): Segments<(String, String)>,

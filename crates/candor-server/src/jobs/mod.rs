@@ -217,7 +217,9 @@ impl Jobs {
 
     /// A run's line, with its `state`, and the object that `GET /api/v1/runs/{id}` gives. 404 if there is none.
     pub async fn find(&self, id: &str) -> Result<(RunSummary, Value), Problem> {
-        lookup::find(self.store(), id).await
+        let (run, result) = lookup::find(self.store(), id).await?;
+        let shown = result.map_or_else(|| json!(run), |result| json!(result));
+        Ok((run, shown))
     }
 
     /// Up to `limit` runs, newest first. 422 if the filter's cursor names no run.

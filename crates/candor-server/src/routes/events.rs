@@ -13,6 +13,8 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
+use utoipa::ToSchema;
+use utoipa::openapi::{ObjectBuilder, Type};
 
 use super::Reader;
 use crate::lookup::summary;
@@ -23,19 +25,36 @@ const POLL: Duration = Duration::from_millis(250);
 /// A run that was last heard of in this process is unlikely to have moved.
 const POLL_IF_LOCAL: Duration = Duration::from_secs(2);
 
-#[derive(Serialize)]
-struct Shown<'a> {
+/// Each `type` adds fields of its own.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Event)]
+struct Shown {
     seq: u32,
+    /// Milliseconds since the Unix epoch.
     at: u64,
+    /// Milliseconds of running time.
     elapsed: u64,
     #[serde(flatten)]
-    event: &'a Event,
+    #[schema(schema_with = event_type)]
+    event: Event,
+    #[schema(required)]
     payload: Option<Value>,
     /// Its payload is a model's text that has not passed the claim check.
     unchecked: bool,
 }
 
-fn show(entry: &Entry, with_unchecked: bool) -> Value {
+fn event_type() -> ObjectBuilder {
+    let types = "started, step, call, attempt, retry, succeeded, failed, resolved, note or finished. More may be added.";
+    let name = ObjectBuilder::new().schema_type(Type::String).description(Some(types));
+    ObjectBuilder::new().property("type", name).required("type")
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Trace {
+    events: Vec<Shown>,
+}
+
+fn show(entry: Entry, with_unchecked: bool) -> Shown {
     let unchecked = match &entry.event {
         Event::Succeeded { tool, .. } => tool == MODEL,
         Event::Note { name } => name.contains("draft") || name.starts_with("rejected"),
@@ -45,25 +64,29 @@ fn show(entry: &Entry, with_unchecked: bool) -> Value {
     if let (Event::Started { .. }, Some(Value::Object(fields))) = (&entry.event, &mut payload) {
         fields.shift_remove("config");
     }
-    json!(Shown {
-        seq: entry.seq,
-        at: entry.at,
-        elapsed: entry.elapsed,
-        event: &entry.event,
-        payload,
-        unchecked
-    })
+    Shown { seq: entry.seq, at: entry.at, elapsed: entry.elapsed, event: entry.event, payload, unchecked }
 }
 
+/// Get a run's events so far
+#[utoipa::path(get, path = "/api/v1/runs/{id}/trace", operation_id = "getTrace",
+    responses((status = 200, body = Trace,
+        description = "Once the run has ended, they include the model's unchecked text.")))]
 pub(super) async fn trace(
     State(reader): State<Reader>,
     Segments(id): Segments<String>,
-) -> Result<Json<Value>, Problem> {
+) -> Result<Json<Trace>, Problem> {
     let ended = summary(&reader.store, &id).await?.outcome.is_some();
     let entries = reader.store.entries(&id, 0).await?;
-    Ok(Json(json!({"events": entries.iter().map(|entry| show(entry, ended)).collect::<Vec<_>>()})))
+    Ok(Json(Trace { events: entries.into_iter().map(|entry| show(entry, ended)).collect() }))
 }
 
+/// Follow a run's events
+#[utoipa::path(get, path = "/api/v1/runs/{id}/events", operation_id = "followRun",
+    params(("Last-Event-ID" = Option<u32>, Header, nullable = false, description = "Begin after this event.")),
+    responses(
+        (status = 200, body = String, content_type = "text/event-stream",
+            description = "Server-sent events, each an Event as JSON, closing after the last."),
+        (status = 204, description = "The run has ended, and there is nothing after Last-Event-ID.")))]
 pub(super) async fn stream(
     State(reader): State<Reader>,
     Segments(id): Segments<String>,
@@ -97,7 +120,7 @@ pub(super) async fn stream(
         .map_ok(|entries| stream::iter(entries).map(Ok::<_, StoreError>))
         .try_flatten()
         .map_ok(|entry| {
-            sse::Event::default().id(entry.seq.to_string()).data(show(&entry, false).to_string())
+            sse::Event::default().id(entry.seq.to_string()).data(json!(show(entry, false)).to_string())
         });
     // The header keeps nginx from holding events back.
     Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())

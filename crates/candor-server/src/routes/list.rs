@@ -2,44 +2,75 @@
 
 use axum::Json;
 use axum::extract::State;
+use candor::Outcome;
 use candor::runs::{RunFilter, RunSummary};
 use serde::{Deserialize, Serialize};
+use utoipa::openapi::{ObjectBuilder, Type};
+use utoipa::{IntoParams, ToSchema};
 
 use super::{Reader, moment};
 use crate::lookup::page;
 use crate::{Params, Problem};
 
+const UNFINISHED: &str = "unfinished";
 const PAGE: u32 = 50;
 const LARGEST_PAGE: u32 = 1000;
 
 /// A misspelt filter is an error, since the list would otherwise seem to match it.
-#[derive(Deserialize)]
+#[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
 pub(super) struct Filters {
+    /// One run.
     id: Option<String>,
+    /// Of this agent.
     agent: Option<String>,
+    /// Of this kind of workflow.
     kind: Option<String>,
+    /// In this conversation.
     conversation: Option<String>,
+    #[param(schema_with = outcomes)]
     outcome: Option<String>,
+    /// Started then or later. Such as 7d, 2026-12-01 or 2026-12-01T08:00:00Z.
     since: Option<String>,
+    /// Started before then.
     until: Option<String>,
+    /// Ended with no successful tool call.
     #[serde(default)]
     no_success: bool,
+    /// Had a retry.
     #[serde(default)]
     retried: bool,
+    /// Had a failed call of this tool, with `failed_status` or else with no status.
     failed_tool: Option<String>,
+    /// The HTTP status of that failure.
     failed_status: Option<u16>,
+    /// The `next` of the page before.
     before: Option<String>,
+    /// Runs on a page.
+    #[param(minimum = 1, maximum = 1000, default = 50)]
     limit: Option<u32>,
 }
 
-#[derive(Serialize)]
+fn outcomes() -> ObjectBuilder {
+    let names = Outcome::ALL.map(Outcome::as_str).into_iter().chain([UNFINISHED]);
+    ObjectBuilder::new()
+        .schema_type(Type::String)
+        .enum_values(Some(names))
+        .description(Some("With this outcome."))
+}
+
+#[derive(Serialize, ToSchema)]
 pub(super) struct Page {
     runs: Vec<RunSummary>,
     /// The `before` of the next page.
+    #[schema(required)]
     next: Option<String>,
 }
 
+/// List runs, newest first
+#[utoipa::path(get, path = "/api/v1/runs", operation_id = "listRuns", params(Filters),
+    responses((status = 200, body = Page, description = "One page.")))]
 pub(super) async fn runs(
     State(reader): State<Reader>,
     Params(asked): Params<Filters>,
@@ -51,7 +82,7 @@ pub(super) async fn runs(
     if asked.failed_status.is_some() && asked.failed_tool.is_none() {
         return Err(Problem::invalid("`failed_status` needs `failed_tool`"));
     }
-    let outcome = |name: String| if name == "unfinished" { Ok(None) } else { name.parse().map(Some) };
+    let outcome = |name: String| if name == UNFINISHED { Ok(None) } else { name.parse().map(Some) };
     let filter = RunFilter {
         id: asked.id,
         agent: asked.agent,

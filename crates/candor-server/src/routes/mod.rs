@@ -5,16 +5,21 @@ mod list;
 mod stats;
 mod submit;
 
+use axum::Json;
 use axum::extract::State;
-use axum::routing::get;
-use axum::{Json, Router};
-use candor::Store;
-use serde_json::{Value, json};
+use axum::http::StatusCode;
+use candor::runs::RunSummary;
+use candor::{RunResult, Store};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
+pub use self::submit::IdempotencyKey;
 pub(crate) use self::submit::{Intake, changing};
 use crate::jobs::Feed;
 use crate::lookup::find;
-use crate::{Problem, Segments};
+use crate::{Problem, Segments, pages};
 
 #[derive(Clone)]
 struct Reader {
@@ -22,40 +27,64 @@ struct Reader {
     feed: Feed,
 }
 
+#[derive(Serialize, ToSchema)]
+struct Health {
+    status: &'static str,
+    service: &'static str,
+    version: &'static str,
+}
+
 /// `GET /health`, which fails while the store cannot be written.
-pub fn health(service: &'static str, store: Store) -> Router {
-    let answer = async move |State(store): State<Store>| {
-        if !store.is_writable().await {
-            return Err(Problem::new(
-                axum::http::StatusCode::SERVICE_UNAVAILABLE,
-                "the store cannot be written",
-            ));
-        }
-        Ok(Json(json!({"status": "ok", "service": service, "version": env!("CARGO_PKG_VERSION")})))
-    };
-    Router::new().route("/health", get(answer)).with_state(store)
+pub fn health(service: &'static str, store: Store) -> OpenApiRouter {
+    OpenApiRouter::default().routes(routes!(check_health)).with_state((service, store))
+}
+
+/// Check that the process is alive, and can write to its store
+#[utoipa::path(get, path = "/health", operation_id = "getHealth", security(()),
+    responses(
+        (status = 200, body = Health, description = "It can."),
+        (status = 503, body = Problem, description = "The store cannot be written.")))]
+async fn check_health(
+    State((service, store)): State<(&'static str, Store)>,
+) -> Result<Json<Health>, Problem> {
+    if !store.is_writable().await {
+        return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the store cannot be written"));
+    }
+    Ok(Json(Health { status: "ok", service, version: env!("CARGO_PKG_VERSION") }))
 }
 
 /// The operations page, and the lists, results, event streams, traces and statistics that it reads.
-pub fn operations(store: Store) -> Router {
-    reading(store, Feed::default()).merge(crate::pages::without_chat())
+pub fn operations(store: Store) -> OpenApiRouter {
+    reading(store, Feed::default()).merge(pages::without_chat().into())
 }
 
-pub(crate) fn reading(store: Store, feed: Feed) -> Router {
-    Router::new()
-        .route("/api/v1/runs", get(list::runs))
-        .route("/api/v1/runs/{id}", get(result))
-        .route("/api/v1/runs/{id}/events", get(events::stream))
-        .route("/api/v1/runs/{id}/trace", get(events::trace))
-        .route("/api/v1/stats", get(stats::stats))
+pub(crate) fn reading(store: Store, feed: Feed) -> OpenApiRouter {
+    OpenApiRouter::default()
+        .routes(routes!(list::runs))
+        .routes(routes!(result))
+        .routes(routes!(events::stream))
+        .routes(routes!(events::trace))
+        .routes(routes!(stats::stats))
         .with_state(Reader { store, feed })
 }
 
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+enum Found {
+    Ended(RunResult),
+    Line(RunSummary),
+}
+
+/// Get a run's result
+#[utoipa::path(get, path = "/api/v1/runs/{id}", operation_id = "getRun",
+    responses((status = 200, body = Found,
+        description = "The result. Until there is one, and once it is erased, the run's line in the list.")))]
 async fn result(
     State(reader): State<Reader>,
     Segments(id): Segments<String>,
-) -> Result<Json<Value>, Problem> {
-    Ok(Json(find(&reader.store, &id).await?.1))
+) -> Result<Json<Found>, Problem> {
+    let (run, result) = find(&reader.store, &id).await?;
+    Ok(Json(result.map_or(Found::Line(run), Found::Ended)))
 }
 
 /// `7d` ago, or a date or time such as `2026-12-01T08:00:00Z`, in milliseconds since the Unix epoch.

@@ -2,90 +2,160 @@
 
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use candor::AnyWorkflow;
-use candor::runs::RunFilter;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use candor::runs::{RunFilter, RunSummary};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::openapi::RefOr;
+use utoipa::openapi::schema::{ObjectBuilder, OneOf, Schema, SchemaType, Type};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::{Jobs, JsonBody, Problem, Segments, Submission};
 
-/// What `POST /api/v1/runs` starts, and how its body becomes that workflow's input.
+/// One form of the body of `POST /api/v1/runs`, and the workflow that it starts.
 pub(crate) struct Intake {
     pub workflow: Arc<dyn AnyWorkflow>,
-    pub read: Box<dyn Fn(Value) -> Result<Value, String> + Send + Sync>,
-    /// Each is started in its place by a body with that field.
-    pub others: Vec<(&'static str, Arc<dyn AnyWorkflow>)>,
+    /// A body with any of these has this form. One with none has the first form.
+    fields: &'static [&'static str],
+    read: fn(Value) -> serde_json::Result<Value>,
+    schema: RefOr<Schema>,
 }
 
-pub(crate) fn changing(jobs: Jobs, intake: Intake) -> Router {
-    Router::new()
-        .route("/api/v1/runs", post(submit).with_state((jobs.clone(), Arc::new(intake))))
-        .route("/api/v1/runs/{id}/cancel", post(cancel))
-        .route("/api/v1/runs/{id}/resolve", post(resolve))
-        .route("/api/v1/conversations/{id}", get(conversation))
+impl Intake {
+    pub fn new<Body: DeserializeOwned + Serialize + PartialSchema>(
+        workflow: Arc<dyn AnyWorkflow>,
+        fields: &'static [&'static str],
+    ) -> Self {
+        let mut schema = Body::schema();
+        if let RefOr::T(Schema::Object(body)) = &mut schema {
+            let id = ObjectBuilder::new().schema_type(SchemaType::from_iter([Type::String, Type::Null]));
+            let id = id.pattern(Some("^[A-Za-z0-9_-]{1,128}$")).description(Some("Chosen by the client."));
+            body.properties.insert("conversation".to_owned(), id.into());
+        }
+        Self { workflow, fields, read: |body| Body::deserialize(body).and_then(serde_json::to_value), schema }
+    }
+}
+
+/// Describes the header that [`Submission::new`] reads.
+#[derive(IntoParams)]
+#[into_params(names("Idempotency-Key"), parameter_in = Header)]
+pub struct IdempotencyKey(
+    /// A repeat of the request gives the same run.
+    #[param(max_length = 255, nullable = false)]
+    pub Option<String>,
+);
+
+pub(crate) fn changing(jobs: Jobs, first: Intake, others: Vec<Intake>) -> OpenApiRouter {
+    let items = [&first].into_iter().chain(&others).map(|form| form.schema.clone()).collect();
+    let (mut schemas, path, handler) = routes!(submit);
+    schemas.push(("RunRequest".to_owned(), Schema::OneOf(OneOf { items, ..OneOf::new() }).into()));
+    OpenApiRouter::default()
+        .routes((schemas, path, handler.with_state(Arc::new((jobs.clone(), first, others)))))
+        .routes(routes!(cancel))
+        .routes(routes!(resolve))
+        .routes(routes!(conversation))
         .with_state(jobs)
 }
 
-fn accepted(id: &str) -> impl IntoResponse + use<> {
-    (StatusCode::ACCEPTED, [(header::LOCATION, format!("/api/v1/runs/{id}"))], Json(json!({"id": id})))
+#[derive(Serialize, ToSchema)]
+struct Accepted {
+    id: String,
 }
 
+fn accepted(id: String) -> impl IntoResponse {
+    (StatusCode::ACCEPTED, [(header::LOCATION, format!("/api/v1/runs/{id}"))], Json(Accepted { id }))
+}
+
+/// Queue a run
+#[utoipa::path(post, path = "/api/v1/runs", operation_id = "submitRun", params(IdempotencyKey),
+    request_body(content = ref("#/components/schemas/RunRequest"), content_type = "application/json"),
+    responses(
+        (status = 202, body = Accepted, description = "The job is durable."),
+        (status = 422, body = Problem,
+            description = "The body is not valid, or the Idempotency-Key was used for another."),
+        (status = 429, body = Problem,
+            description = "The queue is full, or a limit on rate, spending or the conversation was reached.")))]
 async fn submit(
-    State((jobs, intake)): State<(Jobs, Arc<Intake>)>,
+    State(state): State<Arc<(Jobs, Intake, Vec<Intake>)>>,
     headers: HeaderMap,
     JsonBody(mut body): JsonBody<Map<String, Value>>,
 ) -> Result<impl IntoResponse, Problem> {
+    let (jobs, first, others) = &*state;
     let conversation = match body.shift_remove("conversation") {
         None | Some(Value::Null) => None,
         Some(Value::String(id)) => Some(id),
         Some(_) => return Err(Problem::invalid("`conversation` must be a string")),
     };
-    let (workflow, input) = match intake.others.iter().find(|(field, _)| body.contains_key(*field)) {
-        Some((_, other)) => (other, body.into()),
-        None => (&intake.workflow, (intake.read)(body.into()).map_err(Problem::invalid)?),
-    };
+    let fits = |form: &&Intake| form.fields.iter().any(|field| body.contains_key(*field));
+    let form = others.iter().find(fits).unwrap_or(first);
+    let input = (form.read)(body.into()).map_err(|error| Problem::invalid(error.to_string()))?;
     let submission = Submission { conversation, ..Submission::new(input, &headers)? };
-    Ok(accepted(&jobs.submit(&**workflow, submission).await?))
+    Ok(accepted(jobs.submit(&*form.workflow, submission).await?))
 }
 
+/// Cancel a job
+#[utoipa::path(post, path = "/api/v1/runs/{id}/cancel", operation_id = "cancelRun",
+    responses(
+        (status = 202, body = Accepted, description = "It will end as refused, unless it needs no further call."),
+        (status = 409, body = Problem, description = "It has ended, or is no job.")))]
 async fn cancel(
     State(jobs): State<Jobs>,
     Segments(id): Segments<String>,
 ) -> Result<impl IntoResponse, Problem> {
     jobs.cancel(&id).await?;
-    Ok(accepted(&id))
+    Ok(accepted(id))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Finding {
     applied: bool,
 }
 
+/// Say whether an ambiguous write was applied
+#[utoipa::path(post, path = "/api/v1/runs/{id}/resolve", operation_id = "resolveRun", request_body = Finding,
+    responses(
+        (status = 202, body = Accepted, description = "The run is queued again."),
+        (status = 409, body = Problem,
+            description = "No write of this run waits for a person, or the run is another agent's.")))]
 async fn resolve(
     State(jobs): State<Jobs>,
     Segments(id): Segments<String>,
     JsonBody(finding): JsonBody<Finding>,
 ) -> Result<impl IntoResponse, Problem> {
     jobs.resolve(&id, finding.applied).await?;
-    Ok(accepted(&id))
+    Ok(accepted(id))
 }
 
-/// A conversation begins with its first run, so one that is not known is empty.
+#[derive(Serialize, ToSchema)]
+struct Conversation {
+    id: String,
+    runs: Vec<RunSummary>,
+    tokens: u64,
+    #[schema(required)]
+    cost_usd: Option<f64>,
+    /// The most runs that it may have.
+    limit: u32,
+}
+
+/// Get a conversation's runs, oldest first
+#[utoipa::path(get, path = "/api/v1/conversations/{id}", operation_id = "getConversation",
+    responses((status = 200, body = Conversation, description = "One that has not begun has no runs.")))]
 async fn conversation(
     State(jobs): State<Jobs>,
     Segments(id): Segments<String>,
-) -> Result<Json<Value>, Problem> {
+) -> Result<Json<Conversation>, Problem> {
     let filter = RunFilter { conversation: Some(id.clone()), ..RunFilter::default() };
     let mut runs = jobs.store().runs(&filter, u32::MAX).await?;
     runs.reverse();
-    let tokens: u64 = runs.iter().map(|run| run.tokens).sum();
+    let tokens = runs.iter().map(|run| run.tokens).sum();
     let cost_usd = runs.iter().try_fold(0.0, |sum, run| Some(sum + run.cost_usd?));
-    let limit = jobs.options().max_runs_per_conversation;
-    Ok(Json(json!({"id": id, "runs": runs, "tokens": tokens, "cost_usd": cost_usd, "limit": limit})))
+    Ok(Json(Conversation { id, runs, tokens, cost_usd, limit: jobs.options().max_runs_per_conversation }))
 }

@@ -3,14 +3,15 @@
 use std::future::pending;
 use std::sync::Arc;
 
-use axum::Router;
+use axum::extract::State;
 use axum::http::{HeaderMap, HeaderName};
-use axum::routing::post;
 use candor::testing::{Turn, scripted_model};
-use candor::{Agent, AnyWorkflow, Effect, Fault, FnTool, Runtime, Secret, Store};
+use candor::{Agent, AnyWorkflow, Effect, Fault, FnTool, Question, Runtime, Secret, Store};
 use candor_server::*;
 use serde_json::{Map, Value, json};
 use tokio::net::TcpListener;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 const KEY: &str = "synthetic-key";
 
@@ -33,19 +34,23 @@ fn client() -> reqwest::Client {
     reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }
 
+/// Start the other
+#[utoipa::path(post, path = "/own")]
+async fn own(
+    State((jobs, other)): State<(Jobs, Arc<dyn AnyWorkflow>)>,
+    headers: HeaderMap,
+    JsonBody(input): JsonBody<Value>,
+) -> Result<String, Problem> {
+    jobs.submit(&*other, Submission::new(input, &headers)?).await
+}
+
 #[tokio::test]
 async fn a_second_workflow_runs_behind_the_same_key_and_its_panic_ends_only_its_run() {
     let (sound, buggy) = (agent("sound", false), agent("buggy", true));
     let runtime = Runtime::new(Store::open("memory").await.unwrap());
     let jobs = Jobs::new(runtime, vec![sound.clone(), buggy.clone()], JobOptions::default()).unwrap();
-    let handle = jobs.clone();
-    let own = async move |headers: HeaderMap, JsonBody(input): JsonBody<Value>| {
-        handle.submit(&*buggy, Submission::new(input, &headers)?).await
-    };
-    let server = Server::new("test", jobs.clone(), sound, json!({"properties": {}}), Ok).with_routes(
-        Router::new().route("/own", post(own)),
-        Map::from_iter([("/own".to_owned(), json!({}))]),
-    );
+    let own = OpenApiRouter::default().routes(routes!(own)).with_state((jobs.clone(), buggy));
+    let server = Server::new::<Question>("test", jobs.clone(), sound).with_routes(own);
     let (url, listener, security) = door(None);
     tokio::spawn(server.serve(listener, security, pending()));
     let submit = |path: &str, key| {
@@ -71,7 +76,7 @@ async fn a_second_workflow_runs_behind_the_same_key_and_its_panic_ends_only_its_
     let next: Value = submit("/api/v1/runs", KEY).await.unwrap().json().await.unwrap();
     assert_eq!(ending(next["id"].as_str().unwrap()).await, json!(["sound", "ended", "complete", null]));
     let document: Value = get("/openapi.json".to_owned()).await.unwrap().json().await.unwrap();
-    assert_eq!(document["paths"]["/own"], json!({}));
+    assert_eq!(document["paths"]["/own"]["post"]["summary"], "Start the other");
 }
 
 #[tokio::test]
@@ -80,7 +85,7 @@ async fn the_pieces_work_without_a_queue_and_with_the_key_in_another_header() {
     let routes =
         health("gateway", store.clone()).merge(Metrics::new(store.clone()).routes()).merge(operations(store));
     let (url, listener, security) = door(Some(HeaderName::from_static("candor-key")));
-    tokio::spawn(listen(listener, security.protect(routes), pending()));
+    tokio::spawn(listen(listener, security.protect(routes.into()), pending()));
     for (path, header, status) in [
         ("/health", "accept", 200),
         ("/metrics", "candor-key", 200),

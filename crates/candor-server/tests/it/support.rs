@@ -11,7 +11,6 @@ pub use candor_testkit::invoices::*;
 pub use candor_testkit::*;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
@@ -87,8 +86,7 @@ impl Service {
         let host = Host::start(&database.location, async move |store, listener, stop| {
             let agent: Arc<dyn AnyWorkflow> = Arc::new(file.into_agent(None, &environment).await?);
             let jobs = Jobs::new(Runtime::new(store), vec![agent.clone()], JobOptions::default())?;
-            let body = json!({"properties": {"question": {"type": "string"}}, "additionalProperties": false});
-            let server = candor_server::Server::new("candor", jobs, agent, body, Ok);
+            let server = candor_server::Server::new::<candor::Question>("candor", jobs, agent);
             server.serve(listener, Security::new(LOOPBACK, security)?, stop).await
         });
         Self { client: Client::new(format!("http://{}", host.address)), _host: host, lab }

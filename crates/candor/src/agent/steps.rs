@@ -31,8 +31,10 @@ const REPAIR: &str = "Write the whole answer again from the tool results alone, 
 /// What an [`Agent`] is asked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Question {
     #[serde(deserialize_with = "not_blank")]
+    #[cfg_attr(feature = "openapi", schema(min_length = 1))]
     question: String,
 }
 

@@ -20,7 +20,7 @@ use crate::evidence::{Evidence, Run};
 /// The report's tables name every run, so a detail need not.
 const DETAILS_SPELT_OUT: usize = 3;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum IntegrityCheck {
     Identity,
@@ -41,7 +41,7 @@ impl IntegrityCheck {
 }
 
 /// An item of `integrity` in the result. The names are public.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Integrity {
     pub check: IntegrityCheck,
     pub status: Verdict,

@@ -50,12 +50,10 @@ impl Service {
     /// Every reply must also fit the server's OpenAPI document.
     pub fn job(&self, id: &str) -> Value {
         let job = self.json(&format!("/api/v1/agent/results/{id}"));
-        let route = &self.json("/openapi.json")["paths"]["/api/v1/agent/results/{job_id}"];
-        jsonschema::validate(
-            &route["get"]["responses"]["200"]["content"]["application/json"]["schema"],
-            &job,
-        )
-        .unwrap();
+        let document = self.json("/openapi.json");
+        let route = &document["paths"]["/api/v1/agent/results/{job_id}"]["get"];
+        let schema = &route["responses"]["200"]["content"]["application/json"]["schema"];
+        assert_eq!(openapi::fits(&document, schema, &job), Ok(()));
         job
     }
 

@@ -103,3 +103,10 @@ fn a_cancelled_analysis_is_a_refusal_whose_verdict_is_withdrawn() {
     assert_eq!(world.bioagent(&["ask", &id, "Which runs failed?"]).code, 3);
     assert_eq!(world.bioagent(&["runs", "replay", &id]).code, 0);
 }
+
+#[test]
+fn the_chat_gets_the_reports_words_for_the_tools() {
+    let world = World::healthy();
+    let site = Service::start(&world, &["serve"]).json("/assets/site.json");
+    assert_eq!(site["tools"]["get_active_alerts"], "Alerts");
+}

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use candor::AnyWorkflow;
+use candor::{AnyWorkflow, Question};
 use candor_cli::{Program, Session, serve};
 use candor_server::Server;
-use serde_json::json;
 
 use crate::Candor;
 use crate::run::AgentArguments;
@@ -21,14 +20,10 @@ pub struct ServeAgent {
 impl ServeAgent {
     pub async fn execute(self, session: &Session) -> anyhow::Result<u8> {
         let agent = load(&self.agent, session).await?;
-        let body = json!({
-            "type": "object",
-            "required": ["question"],
-            "properties": {"question": {"type": "string", "minLength": 1}},
-            "additionalProperties": false,
-        });
         self.serve
-            .execute(session, hosting(agent.clone()), |jobs| Server::new(Candor::NAME, jobs, agent, body, Ok))
+            .execute(session, hosting(agent.clone()), |jobs| {
+                Server::new::<Question>(Candor::NAME, jobs, agent)
+            })
             .await
     }
 }
