@@ -55,9 +55,10 @@ fn render(stats: &Stats) -> String {
     let mut failures = failures.peekable();
     let outcomes: Vec<String> =
         stats.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
-    let unpriced = match stats.runs_without_price {
-        0 => String::new(),
-        runs => format!(", and {} at an unknown price", counted(runs, "run")),
+    let cost = match stats.runs_without_price {
+        0 => format!("${:.2}", stats.cost_usd),
+        _ if stats.cost_usd == 0.0 => "at an unknown price".to_owned(),
+        runs => format!("${:.2}, and {} at an unknown price", stats.cost_usd, counted(runs, "run")),
     };
     let row = |name: &str, value: String| [name.to_owned(), value];
     let mut rows = vec![
@@ -71,6 +72,6 @@ fn render(stats: &Stats) -> String {
     rows.extend(failures.map(|failure| row("", failure)));
     rows.push(row("Retries per run", format!("{retries_per_run:.2}")));
     rows.push(row("Outcomes", format!("{}, {} unfinished", outcomes.join(", "), stats.unfinished)));
-    rows.push(row("Spent", format!("{}, ${:.2}{unpriced}", counted(stats.tokens, "token"), stats.cost_usd)));
+    rows.push(row("Spent", format!("{}, {cost}", counted(stats.tokens, "token"))));
     stats.notes.iter().fold(output::table(&rows) + "\n", |text, note| format!("{text}\n{note}"))
 }
