@@ -220,6 +220,9 @@ impl Taker {
             interrupt.send(CANCELLED);
         } else if over_cap {
             interrupt.send(Interruption::Cancel(CAP_REACHED));
+        } else if self.stop.peek().is_some() {
+            // A take that began before the signal can bring back a job that this worker has just left.
+            interrupt.send(Interruption::Leave);
         }
         self.serial += 1;
         let active = Active {
