@@ -76,13 +76,11 @@ impl Session {
         Ok(Self { opened: Some(self.open_store().await?), ..self.clone() })
     }
 
-    /// The same for a command that only reads or mends, and so makes no store. Where the first run would
-    /// make one, an empty store stands in; a path that names no file is taken for a mistake.
+    /// The same for a command that only reads or mends, and so makes no store. For the default one, an empty
+    /// store stands in until the first run; any other that is not there is taken for a mistake.
     pub async fn with_existing_store(&self) -> anyhow::Result<Self> {
         let store = match Store::open_existing(&self.location()?).await {
-            Err(StoreError::Missing(_)) if self.store.is_none() => Store::open("memory").await,
-            Err(empty @ StoreError::Empty(_)) => {
-                tracing::warn!("{empty}");
+            Err(StoreError::Missing(_) | StoreError::Empty(_)) if self.store.is_none() => {
                 Store::open("memory").await
             }
             opened => opened,

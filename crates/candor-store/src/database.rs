@@ -34,7 +34,7 @@ impl Database {
 
     /// `is_alone` if this process has no other run that could share the commit.
     pub async fn write(&self, write: Write, is_alone: bool) -> Result<Written> {
-        either!(self, it => it.writer.write(write, is_alone).await, it.write(write).await)
+        either!(self, it => it.write(write, is_alone).await, it.write(write).await)
     }
 
     /// Runs statements that have no values, in one transaction.

@@ -14,7 +14,7 @@ pub enum StoreError {
     #[error("there is no store {0}; check the path")]
     Missing(String),
     /// The file or database of this name is empty, and no store was to be made in it.
-    #[error("the store {0} has not been made yet")]
+    #[error("the store {0} has not been made yet; check its name, or run something first")]
     Empty(String),
     /// The database failed.
     #[error("the store failed: {0}")]

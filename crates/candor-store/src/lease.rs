@@ -79,7 +79,7 @@ impl Store {
     /// Makes a small write that no run notices, to find out whether the store takes one.
     pub async fn probe(&self) -> Result<()> {
         let then = vec![sql!("UPDATE runs SET holder = holder WHERE id = ''")];
-        self.write(Write { guard: self.heartbeat("probe"), then, durable: false }).await.map(drop)
+        self.write(Write { guard: self.heartbeat("probe"), then, durable: true }).await.map(drop)
     }
 
     /// Whether a probe succeeds in time. However often this is asked, there is at most one a second.

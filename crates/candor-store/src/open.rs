@@ -9,15 +9,17 @@ use crate::sqlite::Sqlite;
 use crate::statement::{Row, sql};
 use crate::{Inner, Store, schema};
 
-const FORMS: &str = "a store is a file's path, `memory` or `postgres://USER:PASSWORD@HOST/DATABASE`; put `./` before a path that looks like an address";
+const FORMS: &str = "a store is a file's path, `memory` or `postgres://USER:PASSWORD@HOST/DATABASE`; `~` and `$NAME` are not expanded; put `./` before a path that looks like any of these";
 
-/// Whether a location names a file. One that looks like a database's address, however mistyped, does not.
+/// Whether a location names a file. One that looks like a database's address, however mistyped, does not,
+/// and nor does one that a shell should have expanded.
 pub fn is_path(location: &str) -> bool {
     let text = location.to_lowercase();
     let is_spelt_out = text.starts_with(['/', '.']) && !text.starts_with("//")
         || cfg!(windows) && Path::new(location).is_absolute();
     let after_word = text.trim_start_matches(|c: char| c.is_alphanumeric() || " +_.".contains(c));
-    let looks_like_address = after_word.starts_with([':', '=', '@'])
+    let looks_like_address = text.starts_with(['~', '$'])
+        || after_word.starts_with([':', '=', '@'])
         || text.starts_with("postgres") && after_word.starts_with("//")
         || text.split_once(':').is_some_and(|(_, rest)| rest.contains('@'))
         || text.contains("password=");

@@ -44,6 +44,8 @@ fn a_mistyped_address_makes_no_file_and_shows_no_password() {
         "bob:hush@127.0.0.1/db",
         "bob-smith:hush@127.0.0.1/db",
         "host=127.0.0.1 user=bob password=hush",
+        "~/runs.db",
+        "$DATABASE_URL",
     ] {
         for arguments in [&["stats"][..], &["run", "agent.toml", "Why?"]] {
             let ran = Ran::of(lab.command(arguments).args(["--store", address]));

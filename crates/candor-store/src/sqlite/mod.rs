@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::error::{Result, StoreError};
-use crate::statement::{Dialect, Param, Row, Statement};
+use crate::statement::{Dialect, Param, Row, Statement, Write, Written};
 use writer::Writer;
 
 pub(crate) const DIALECT: Dialect = Dialect {
@@ -30,7 +30,7 @@ pub(crate) struct Sqlite {
     path: Option<Arc<PathBuf>>,
     idle_readers: Arc<Mutex<Vec<Connection>>>,
     pub reading: Arc<Semaphore>,
-    pub writer: Writer,
+    writer: Writer,
 }
 
 impl Sqlite {
@@ -64,6 +64,16 @@ impl Sqlite {
             Ok(rows?)
         })
         .await
+    }
+
+    pub async fn write(&self, write: Write, is_alone: bool) -> Result<Written> {
+        // SQLite goes on writing to a file that was deleted, and what must last would be lost with the process.
+        if write.durable && self.path.as_ref().is_some_and(|path| !path.exists()) {
+            return Err(StoreError::failed(
+                "its file was deleted or moved; put it back, or start this program again",
+            ));
+        }
+        self.writer.write(write, is_alone).await
     }
 
     pub async fn script(&self, sql: String) -> Result<()> {

@@ -45,3 +45,12 @@ async fn asking_for_health_often_writes_seldom() {
     let probes: u32 = connection.query_row("SELECT COUNT(*) FROM probes", [], |row| row.get(0)).unwrap();
     assert!((1..=began.elapsed().as_secs() + 1).contains(&probes.into()), "{probes}");
 }
+
+#[tokio::test]
+async fn a_store_whose_file_was_deleted_takes_nothing_that_must_last() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(&file_in(&folder)).await.unwrap();
+    store.probe().await.unwrap();
+    std::fs::remove_file(file_in(&folder)).unwrap();
+    assert!(store.probe().await.unwrap_err().to_string().contains("deleted or moved"));
+}

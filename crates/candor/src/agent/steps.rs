@@ -28,7 +28,7 @@ use crate::workflow::{Next, Workflow};
 const REASON_CHARS: usize = 300;
 const REPAIR: &str = "Write the whole answer again from the tool results alone, or call cannot_complete.";
 
-/// What an [`Agent`] is asked.
+/// What an agent is asked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

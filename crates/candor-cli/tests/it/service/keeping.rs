@@ -72,7 +72,7 @@ fn reading_an_empty_database_makes_no_store(backend: Backend) {
     let site = Site::healthy(backend);
     site.database.sql("SELECT 1").unwrap();
     let ran = candor(&site, &["runs", "list"]);
-    assert!(ran.code == 0 && ran.stdout == "No runs.\n" && ran.stderr.contains("not been made"), "{ran:?}");
+    assert!(ran.code == 2 && ran.stderr.contains("not been made"), "{ran:?}");
     assert!(site.database.sql("SELECT * FROM migrations").is_err());
 }
 
