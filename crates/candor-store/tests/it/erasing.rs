@@ -29,7 +29,8 @@ async fn what_an_earlier_prune_left_in_free_pages_is_erased() {
     store.close().await;
     drop(connect(&file_in(&folder), "UPDATE events SET payload = NULL; UPDATE runs SET title = NULL"));
     assert!(holds_secret(&folder));
-    assert_eq!(Store::open(&file_in(&folder)).await.unwrap().prune(ALL, 0).await.unwrap().runs, 0);
+    let store = Store::open(&file_in(&folder)).await.unwrap();
+    assert_eq!(store.prune(ALL, 0).await.unwrap().runs, 0);
     assert!(!holds_secret(&folder));
 }
 
